@@ -1,0 +1,46 @@
+"""The only Numba code: arrays and scalars in, arrays out.
+
+Reach a kernel as `kernels.<module>.<name>`. A module is imported on first use, so that importing
+the package does not import Numba. Kernels never allocate and check no bounds; their callers do.
+"""
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+# The widest vector load, in elements. Arrays that kernels read that way end in this much slack.
+SLACK = 64
+
+# Called before a kernel is compiled rather than loaded from the cache.
+compile_listeners: list[Callable[[], object]] = []
+
+if TYPE_CHECKING:
+    from fastbleu.kernels import bleu as bleu
+    from fastbleu.kernels import characters as characters
+    from fastbleu.kernels import fscore as fscore
+    from fastbleu.kernels import interning as interning
+    from fastbleu.kernels import masks as masks
+    from fastbleu.kernels import numbering as numbering
+    from fastbleu.kernels import rows as rows
+    from fastbleu.kernels import splitting as splitting
+    from fastbleu.kernels import strings as strings
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return importlib.import_module(f"{__name__}.{name}")
+
+
+def compile_all() -> int:
+    """Compile every kernel that the cache lacks, and return the number of kernels."""
+    for module in pkgutil.iter_modules(__path__):
+        importlib.import_module(f"{__name__}.{module.name}")
+
+    from fastbleu.kernels.jit import KERNELS
+
+    for kernel in KERNELS:
+        kernel.load()
+    return len(KERNELS)

@@ -1,0 +1,114 @@
+"""BLEU's statistics rows and its formula (Papineni et al., 2002; smoothing as in sacrebleu)."""
+
+import math
+
+from fastbleu.kernels.jit import Floats, FloatsOut, Int64s, Table, TableOut, inline, kernel
+
+# Positions in `fastbleu.metrics.bleu.SMOOTHING`.
+_FLOOR, _ADD_K, _EXP = 1, 2, 3
+
+
+@kernel
+def fill_rows(
+    hypothesis_lengths: Int64s,
+    reference_lengths: Int64s,
+    groups: Int64s,
+    counts: Table,
+    shortest: bool,
+    rows: TableOut,
+) -> None:
+    """Write per segment: hypothesis length, reference length, matches and totals per order."""
+    orders = rows.shape[1] // 2 - 1
+    for segment in range(len(rows)):
+        length = hypothesis_lengths[segment]
+        wanted = 0 if shortest else length
+        chosen = reference_lengths[groups[segment]]
+        for reference in range(groups[segment] + 1, groups[segment + 1]):
+            other = reference_lengths[reference]
+            if (abs(other - wanted), other) < (abs(chosen - wanted), chosen):
+                chosen = other
+        rows[segment, 0] = length
+        rows[segment, 1] = chosen
+        for order in range(orders):
+            rows[segment, 2 + order] = counts[segment, order]
+            rows[segment, 2 + orders + order] = max(length - order, 0)
+
+
+@inline
+def _brevity_penalty(length: int, reference_length: int) -> float:
+    if length >= reference_length:
+        return 1.0
+    return math.exp(1 - reference_length / length) if length else 0.0
+
+
+@inline
+def _smooth(row: Int64s, smoothing: int, value: float, precisions: FloatsOut) -> int:
+    """Write precisions in percent, and return how many orders have any n-gram."""
+    orders = len(precisions)
+    matched = False
+    for order in range(orders):
+        precisions[order] = 0.0
+        matched |= row[2 + order] > 0
+    if not matched:
+        return 0
+    halving = 1.0
+    for order in range(orders):
+        added = value if smoothing == _ADD_K and order else 0.0
+        matches, total = row[2 + order] + added, row[2 + orders + order] + added
+        if total == 0:
+            return order
+        if matches:
+            precisions[order] = 100.0 * matches / total
+        elif smoothing == _EXP:
+            halving *= 2
+            precisions[order] = 100.0 / (halving * total)
+        elif smoothing == _FLOOR:
+            precisions[order] = 100.0 * value / total
+    return orders
+
+
+@inline
+def _geometric_mean(precisions: Floats, orders: int, weights: Floats) -> float:
+    """The mean of the first `orders` precisions, which share the weight of those left out."""
+    logs = used = all_weights = 0.0
+    perfect = True
+    for order in range(orders):
+        weight = weights[order] if len(weights) else 1.0
+        if weight:
+            if precisions[order] == 0:
+                return 0.0
+            logs += weight * math.log(precisions[order])
+            used += weight
+            perfect &= precisions[order] == 100
+    if not used:
+        return 0.0
+    if perfect:
+        return 100.0  # exp(log(100)) is a little more
+    if not len(weights):
+        return math.exp(logs / used)
+    for weight in weights:
+        all_weights += weight
+    return 100.0 * math.exp((logs / used - math.log(100.0)) * all_weights)
+
+
+@kernel
+def score_rows(
+    rows: Table,
+    weights: Floats,
+    smoothing: int,
+    value: float,
+    effective_order: bool,
+    parts: FloatsOut,
+    scores: FloatsOut,
+) -> None:
+    """Write each row's BLEU. `parts` is left with the last row's precisions and brevity penalty.
+
+    No `weights` means equal ones, in sacrebleu's order of operations.
+    """
+    precisions = parts[:-1]
+    for index in range(len(rows)):
+        row = rows[index]
+        orders = _smooth(row, smoothing, value, precisions)
+        mean = _geometric_mean(precisions, orders if effective_order else len(precisions), weights)
+        parts[-1] = _brevity_penalty(row[0], row[1])
+        scores[index] = parts[-1] * mean

@@ -1,0 +1,86 @@
+"""Statistics rows and formulas of the F-scores: chrF (Popović, 2015) and word overlap.
+
+Each order has three columns: hypothesis n-grams, reference n-grams and clipped matches.
+"""
+
+from fastbleu.kernels.jit import (
+    Floats,
+    FloatsOut,
+    Int64s,
+    Int64sOut,
+    Table,
+    TableOut,
+    inline,
+    kernel,
+)
+
+_EPSILON = 1e-16
+
+
+@kernel
+def fill_rows(
+    hypothesis_lengths: Int64s,
+    reference_lengths: Int64s,
+    groups: Int64s,
+    counts: Table,
+    orders: Int64s,
+    need_reference: bool,
+    column: int,
+    rows: TableOut,
+) -> None:
+    """Write the columns of these `orders`, from `column` on, in a row for each reference.
+
+    With `need_reference`, as in chrF, hypothesis n-grams count only if the reference has any.
+    """
+    for segment in range(len(hypothesis_lengths)):
+        for reference in range(groups[segment], groups[segment + 1]):
+            for index, order in enumerate(orders):
+                offered = max(hypothesis_lengths[segment] - order + 1, 0)
+                wanted = max(reference_lengths[reference] - order + 1, 0)
+                at = column + 3 * index
+                rows[reference, at] = offered if wanted or not need_reference else 0
+                rows[reference, at + 1] = wanted
+                rows[reference, at + 2] = counts[reference, order - 1]
+
+
+@kernel
+def first_best(scores: Floats, groups: Int64s, chosen: Int64sOut) -> None:
+    """Write the index of each group's highest score; the first wins a tie."""
+    for group in range(len(chosen)):
+        best = groups[group]
+        for other in range(best + 1, groups[group + 1]):
+            if scores[other] > scores[best]:
+                best = other
+        chosen[group] = best
+
+
+@inline
+def _f_score(precision: float, recall: float, factor: float, otherwise: float) -> float:
+    denominator = factor * precision + recall
+    return (1 + factor) * precision * recall / denominator if denominator > 0 else otherwise
+
+
+@kernel
+def score_chrf(rows: Table, beta: float, eps_smoothing: bool, scores: FloatsOut) -> None:
+    """Write each row's chrF, in sacrebleu's order of operations: ties choose the reference."""
+    factor = beta * beta
+    orders = rows.shape[1] // 3
+    for row in range(len(rows)):
+        precisions = recalls = f_scores = 0.0
+        effective = 0
+        for order in range(orders):
+            offered, wanted = rows[row, 3 * order], rows[row, 3 * order + 1]
+            precision = rows[row, 3 * order + 2] / offered if offered else _EPSILON
+            recall = rows[row, 3 * order + 2] / wanted if wanted else _EPSILON
+            if eps_smoothing:
+                f_scores += _f_score(precision, recall, factor, _EPSILON)
+            elif offered and wanted:
+                precisions += precision
+                recalls += recall
+                effective += 1
+        if eps_smoothing:
+            scores[row] = 100 * f_scores / orders
+        elif effective:
+            scores[row] = 100 * _f_score(precisions / effective, recalls / effective, factor, 0.0)
+        else:
+            scores[row] = 0.0

@@ -1,0 +1,90 @@
+"""Python strings to UTF-8, holding the GIL only to find where their characters are.
+
+`str.encode` would hold it throughout, and so cap the speed of a machine with many cores.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from fastbleu.kernels.intrinsics import (
+    array_at,
+    convert,
+    copy_bytes,
+    having,
+    load,
+    store,
+    string_storage,
+    tuple_item,
+)
+from fastbleu.kernels.jit import (
+    BytesOut,
+    Int64sOut,
+    Table,
+    TableOut,
+    inline,
+    kernel,
+    kernel_with_gil,
+)
+from fastbleu.kernels.utf8 import encode
+
+# CPython's four layouts, numbered by the most UTF-8 bytes that one of their characters needs.
+_ASCII, _LATIN1, _UCS2, _UCS4 = 1, 2, 3, 4
+_RUN = 16
+
+
+@kernel_with_gil
+def locate(strings: int, str_type: int, places: TableOut) -> int:
+    """Write (address, length, layout) for each item of the tuple whose `id` is `strings`.
+
+    Stops at the first item that is not exactly a `str`, and returns how many it located.
+    """
+    for row in range(len(places)):
+        item, item_type = tuple_item(strings, row)
+        if item_type != str_type:
+            return row
+        address, length, item_size, is_ascii = string_storage(item)
+        places[row, 0] = address
+        places[row, 1] = length
+        places[row, 2] = _ASCII if is_ascii else min(item_size + 1, _UCS4)
+    return len(places)
+
+
+@kernel
+def encoded_size_bound(places: Table) -> int:
+    size = 0
+    for row in range(len(places)):
+        size += places[row, 1] * places[row, 2]
+    return size
+
+
+@inline
+def _transcode(characters: Any, data: BytesOut, size: int) -> int:
+    for start in range(0, len(characters), _RUN):
+        if start + _RUN <= len(characters):
+            run = load(characters, start, _RUN)
+            if not having(run, ~0x7F):
+                store(data, size, convert(run, np.uint8))
+                size += _RUN
+                continue
+        for position in range(start, min(start + _RUN, len(characters))):
+            size += encode(np.int64(characters[position]), data, size)  # type: ignore[arg-type]
+    return size
+
+
+@kernel
+def to_utf8(places: Table, data: BytesOut, offsets: Int64sOut) -> None:
+    """Write located strings end to end. The caller keeps the strings alive."""
+    size = offsets[0] = 0
+    for row in range(len(places)):
+        address, length, layout = places[row, 0], places[row, 1], places[row, 2]
+        if layout == _ASCII:
+            copy_bytes(data, size, array_at(address, length, np.uint8), 0, length)
+            size += length
+        elif layout == _LATIN1:
+            size = _transcode(array_at(address, length, np.uint8), data, size)
+        elif layout == _UCS2:
+            size = _transcode(array_at(address, length, np.uint16), data, size)
+        else:
+            size = _transcode(array_at(address, length, np.uint32), data, size)
+        offsets[row + 1] = size

@@ -1,0 +1,11 @@
+"""Hard limits, set far above real use. `docs/limits.md` states them for users."""
+
+MAX_ORDER = 100
+
+# A hypothesis with all its references: bytes in a file, characters or tokens in Python. At four
+# bytes a character, this keeps every position within a chunk inside 32 bits.
+MAX_SEGMENT_SIZE = 1 << 28
+
+MAX_REFERENCES = 1 << 20
+
+MAX_WORKERS = 1024

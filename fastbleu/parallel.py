@@ -1,0 +1,100 @@
+"""The one ordered map over threads, and its progress bar."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice, pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from fastbleu.arrays import Array
+from fastbleu.errors import check_integer
+from fastbleu.limits import MAX_WORKERS
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+# Bytes, characters or tokens in one task: enough to hide Python's share, few enough for the cache.
+CHUNK_SIZE = 1 << 20
+
+
+def worker_count(workers: int | None) -> int:
+    """`workers`, checked; by default, the number of cores that this process may use."""
+    if workers is not None:
+        check_integer("workers", workers, 1, MAX_WORKERS)
+        return workers
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def chunks_by_size(sizes: Array) -> list[slice]:
+    """Cut rows into runs of about `CHUNK_SIZE`; a larger row is never split."""
+    ends = np.cumsum(sizes)
+    if not len(ends):
+        return []
+    cuts = np.searchsorted(ends, np.arange(CHUNK_SIZE, ends[-1], CHUNK_SIZE)) + 1
+    return [slice(*run) for run in pairwise(sorted({0, *cuts.tolist(), len(ends)}))]
+
+
+def even_chunks(rows: int, row_size: int) -> list[slice]:
+    """Cut rows of one size into runs of about `CHUNK_SIZE`."""
+    step = max(1, CHUNK_SIZE // max(1, row_size))
+    return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+
+
+def ordered_map(
+    function: Callable[[Item], Outcome], items: Iterable[Item], workers: int | None = None
+) -> Iterator[Outcome]:
+    """Yield `function(item)` in order, reading only a few items ahead.
+
+    The threads live for one call, since a pool that outlived it would hang a forked child. The
+    caller waits in Python, where Ctrl-C reaches it, and does not wait for work that it abandons.
+    """
+    threads = worker_count(workers)
+    items = iter(items)
+    first = list(islice(items, 2))
+    if threads == 1 or len(first) < 2:
+        yield from map(function, chain(first, items))
+        return
+
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="fastbleu")
+    try:
+        running = deque(pool.submit(function, first.pop(0)) for _ in range(2))
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+        pool.shutdown()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def for_each(
+    function: Callable[[Item], object], items: Iterable[Item], workers: int | None = None
+) -> None:
+    """`ordered_map` for a function that writes its outcome in place."""
+    deque(ordered_map(function, items, workers), maxlen=0)
+
+
+@contextmanager
+def progress_bar(
+    shown: bool, total: int | None = None, unit: str = "segments"
+) -> Iterator[Callable[[int], object]]:
+    """Yield a function that advances a bar, drawn only for long work on a terminal."""
+    if not shown:
+        yield lambda _: None
+        return
+
+    from tqdm.auto import tqdm
+
+    with tqdm(
+        total=total, unit=f" {unit}", unit_scale=True, delay=0.5, leave=False, disable=None
+    ) as bar:
+        yield bar.update
