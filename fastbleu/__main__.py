@@ -1,0 +1,3 @@
+from fastbleu.cli import run
+
+run()

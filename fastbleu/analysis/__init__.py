@@ -1,0 +1,1 @@
+"""Sweeps, significance tests, pools and Self-BLEU, all built on statistics rows."""

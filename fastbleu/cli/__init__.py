@@ -1,0 +1,78 @@
+"""The `fastbleu` command: the only code that exits, or prints unasked.
+
+Each command is a module with a `main(arguments)` that returns an exit status.
+"""
+
+import gc
+import importlib
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from fastbleu import kernels
+from fastbleu.errors import InputError, InputWarning, printable
+
+# A first argument that selects a command, and what that command does.
+COMMANDS = {
+    "sweep": "rank many systems against the same references",
+    "perplexity": "perplexity from log-probabilities or from an n-gram model",
+    "mbr": "pick the best of several candidates for each segment",
+    "self-bleu": "how alike a set of texts are",
+    "explain": "show why one pair scored as it did",
+    "compile": "compile every kernel now, for instance in a container image",
+}
+
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+
+def tell(message: object) -> None:
+    """Print a line on stderr. Messages quote users' text, which must not drive the terminal."""
+    print(f"fastbleu: {printable(str(message))}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Run a command, and turn a user's mistake into one message and an exit status."""
+    command, rest = "score", list(arguments)
+    if rest and rest[0] in COMMANDS:
+        command = rest.pop(0).replace("-", "_")
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", InputWarning)
+        warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+        try:
+            status: int = importlib.import_module(f"{__name__}.{command}").main(rest)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # Python flushes stdout once more as it exits, and would report the pipe again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return _BROKEN_PIPE
+        except KeyboardInterrupt:
+            return _INTERRUPTED
+        except OSError as error:
+            tell(
+                f"error: {error.filename}: {error.strerror}"
+                if error.filename
+                else f"error: {error}"
+            )
+            return 1
+        except InputError as error:
+            tell(f"error: {error}")
+            return 1
+    return status
+
+
+def run() -> NoReturn:
+    """The console script, which owns its process."""
+    # Importing Numba makes objects that never die, and walking them is a third of start-up.
+    gc.set_threshold(1_000_000)
+    if sys.stderr.isatty():
+        kernels.compile_listeners.append(_announce_compilation)
+    status = main(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
+
+
+def _announce_compilation() -> None:
+    kernels.compile_listeners.clear()
+    tell("compiling kernels for this machine; this happens once")

@@ -1,0 +1,14 @@
+"""`fastbleu compile`: fill the kernel cache ahead of the first score."""
+
+import argparse
+
+from fastbleu import kernels
+
+
+def main(arguments: list[str]) -> int:
+    argparse.ArgumentParser(
+        prog="fastbleu compile",
+        description="Compile every kernel that the cache lacks, so that no later run waits.",
+    ).parse_args(arguments)
+    print(f"{kernels.compile_all()} kernels are ready")
+    return 0

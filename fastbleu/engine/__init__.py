@@ -1,0 +1,1 @@
+"""Counting in chunks, summing, streaming and clusters. It knows no metric by name."""

@@ -1,0 +1,76 @@
+"""A corpus in memory, counted chunk by chunk on threads."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from fastbleu.engine.batch import CutReferences, statistics
+from fastbleu.engine.tally import Tally
+from fastbleu.errors import InputError
+from fastbleu.metrics.base import Metric, TextMetric
+from fastbleu.parallel import ordered_map, progress_bar
+from fastbleu.text.advice import Advisor
+from fastbleu.text.corpus import Corpus
+
+
+def text_metrics(given: Any) -> list[TextMetric[Any]]:
+    """The caller's metrics, checked. One metric may stand for a list of one."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    metrics = list(given) if several else [given]
+    if not metrics:
+        raise InputError("no metric was given: pass a list such as [fb.BLEU(), fb.ChrF()]")
+    for metric in metrics:
+        if isinstance(metric, Metric) and not isinstance(metric, TextMetric):
+            raise InputError(f"{metric.name} does not compare text with references")
+        check_metric(metric)
+    return metrics
+
+
+def check_metric(metric: object) -> None:
+    if not isinstance(metric, Metric):
+        raise InputError(f"a metric is an object such as fb.BLEU() or fb.ChrF(), not {metric!r}")
+
+
+def advisor_for(metrics: Iterable[TextMetric[Any]]) -> Advisor:
+    return Advisor([need.unit for metric in metrics for need in metric.needs])
+
+
+def count(
+    corpus: Corpus,
+    metrics: list[TextMetric[Any]],
+    *,
+    keep: bool,
+    workers: int | None = None,
+    progress: bool = False,
+    cut_references: list[tuple[slice, CutReferences]] | None = None,
+) -> list[Tally]:
+    """A tally for each metric, with its rows if `keep`.
+
+    To cut the same references only once, pass the same `cut_references` list, at first empty.
+    """
+    chunks: list[tuple[slice, CutReferences | None]] = [(run, None) for run in corpus.chunks()]
+    if cut_references is not None:
+        cut_references[:] = cut_references or [(run, {}) for run, _ in chunks]
+        chunks = list(cut_references)
+    kept = [np.empty((len(corpus) * keep, metric.columns), np.int64) for metric in metrics]
+
+    def count_chunk(task: tuple[slice, CutReferences | None]) -> list[Tally]:
+        run, cut = task
+        chunk = corpus[run]
+        blocks = statistics(chunk, metrics, cut)
+        if keep:
+            for rows, block in zip(kept, blocks, strict=True):
+                rows[run] = block
+        return [Tally.of(block, chunk, keep=False) for block in blocks]
+
+    totals = [Tally.empty(metric) for metric in metrics]
+    with progress_bar(progress, len(corpus)) as advance:
+        for tallies in ordered_map(count_chunk, chunks, workers):
+            for total, tally in zip(totals, tallies, strict=True):
+                total.add(tally)
+            advance(tallies[0].segments)
+    if keep:
+        for total, rows in zip(totals, kept, strict=True):
+            total.blocks.append(rows)
+    return totals

@@ -1,0 +1,72 @@
+"""A tally as one array, in which adding two arrays adds the tallies.
+
+Format 1 is a header followed by the column sums. Header entries that describe rather than count
+are multiplied by the number of segments, so that they survive a sum over any number of ranks.
+"""
+
+import zlib
+from typing import Any
+
+import numpy as np
+
+from fastbleu.arrays import Array, as_array
+from fastbleu.engine.tally import Tally
+from fastbleu.errors import InputError
+from fastbleu.metrics.base import Metric, Source
+from fastbleu.stored import FORMAT_VERSION, check_format
+from fastbleu.text.tokens import Origin
+from fastbleu.text.units import NORMAL_FORMS
+
+_HEADER = 7
+
+# A position here is stored, so add only at the end. Any other tokenizer comes back as "custom".
+_TOKENIZERS = ("custom", "ids", "none", "13a", "intl", "zh", "char")
+_ORIGINS = [None] + [
+    Origin(tokenizer, lowercase, form)
+    for tokenizer in _TOKENIZERS
+    for lowercase in (False, True)
+    for form in NORMAL_FORMS
+]
+
+
+def _fingerprint(metric: Metric[Any]) -> int:
+    """Tells metrics and settings apart, in few enough bits to stay exact in float64 sums."""
+    fields = {name: value for name, value in metric.fields(Source()).items() if value is not None}
+    return zlib.crc32(repr((metric.name, fields)).encode()) & 0xFFFFF
+
+
+def _origin_code(origin: Origin | None) -> int:
+    if origin and origin.tokenizer not in _TOKENIZERS:
+        origin = Origin("custom", origin.lowercase, origin.normalize)
+    return _ORIGINS.index(origin)
+
+
+def to_state(tally: Tally, metric: Metric[Any]) -> Array:
+    code = _origin_code(tally.origin)
+    per_segment = [1, FORMAT_VERSION, _fingerprint(metric), code, code**2]
+    header = [value * tally.segments for value in per_segment]
+    counts = [*header, tally.references, tally.references_squared]
+    return np.concatenate([np.array(counts, metric.dtype), tally.sums])
+
+
+def from_state(state: Any, metric: Metric[Any]) -> Tally:
+    given = as_array(state, "state")
+    if given.ndim != 1 or len(given) < _HEADER or given.dtype not in (np.int64, np.float64):
+        raise InputError(
+            "a state is one int64 or float64 array from Accumulator.state(), or a sum of them, "
+            f"not {given.dtype} of shape {list(given.shape)}"
+        )
+    counts = given if metric.dtype is np.int64 else given[:_HEADER]
+    if not (np.isfinite(counts).all() and (counts == counts.round()).all() and (given >= 0).all()):
+        raise InputError(
+            "this state holds fractions or negative numbers: sum states, never average"
+        )
+    segments, version, fingerprint, code, code_squared, *references = map(int, given[:_HEADER])
+    if segments:
+        check_format(version // segments if version % segments == 0 else "mixed", "state")
+    if len(given) != _HEADER + metric.columns or fingerprint != segments * _fingerprint(metric):
+        raise InputError(f"this state was not made by {metric.name} with these settings alone")
+    if code**2 != segments * code_squared or code // max(segments, 1) >= len(_ORIGINS):
+        raise InputError("this state adds up segments of different forms, such as strings and ids")
+    sums = given[_HEADER:].astype(metric.dtype)
+    return Tally(sums, segments, references[0], references[1], _ORIGINS[code // max(segments, 1)])

@@ -1,0 +1,173 @@
+"""What every metric is: a row of statistics for each segment, and one formula over such rows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from fastbleu.arrays import Array, Floats, Int64s, as_array
+from fastbleu.errors import InputError
+from fastbleu.parallel import even_chunks, for_each
+from fastbleu.stored import Stored
+from fastbleu.text.matching import Matches, Need
+from fastbleu.text.tokens import Origin
+from fastbleu.version import __version__
+
+Outcome = TypeVar("Outcome", bound="Result[Any]")
+Settings = TypeVar("Settings", bound="Metric[Any]")
+
+# A signature's fields, in order. None leaves a field out.
+Fields = dict[str, object]
+
+# What a formula costs for each number, in the units of `parallel.CHUNK_SIZE`.
+_FORMULA_COST = 4
+
+
+@dataclass(frozen=True)
+class Source(Stored):
+    """What the input, rather than the settings, adds to a signature."""
+
+    references: str = "unknown"  # how many each segment has, or "var"
+    origin: Origin | None = None  # None for strings, which the metric tokenizes itself
+    blank_is_missing: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric(Stored, ABC, Generic[Outcome]):
+    """Frozen settings. Sums of statistics rows are statistics rows."""
+
+    dtype: ClassVar[type] = np.int64
+    result_type: ClassVar[type["Result[Any]"]]
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """The name in reports, such as "BLEU" or "chrF2++"."""
+
+    @property
+    @abstractmethod
+    def columns(self) -> int:
+        """The width of a statistics row."""
+
+    @abstractmethod
+    def formula(self, rows: Array, sentences: bool) -> Floats:
+        """The score of each contiguous row, which is one of the `sentences` or else a sum."""
+
+    @abstractmethod
+    def fields(self, source: Source) -> Fields:
+        """The signature, less the version."""
+
+    def measure(self, *args: Any, **kwargs: Any) -> Array:
+        """The rows for one `Accumulator.update`, for a metric that does not read text."""
+        raise NotImplementedError
+
+    def advice(self, sums: Array) -> str | None:
+        """A warning about the score of a whole corpus with these sums."""
+        return None
+
+    def result(
+        self,
+        sums: Array,
+        segments: int,
+        source: Source,
+        rows: Array | None = None,
+        workers: int | None = None,
+    ) -> Outcome:
+        return self.result_type(self, sums, segments, source, rows, workers)  # type: ignore[return-value]
+
+    def from_statistics(self, statistics: Any) -> Outcome:
+        """The result for any rows of `Result.statistics`, or sums of them: `[N, K]` or `[K]`."""
+        given = np.atleast_2d(as_array(statistics, "statistics"))
+        if given.ndim != 2 or given.shape[1] != self.columns or not len(given):
+            raise InputError(
+                f"{self.name} with these settings needs one or more rows of {self.columns} "
+                f"statistics, not an array of shape {list(given.shape)}"
+            )
+        if given.dtype.kind not in "iuf" or not (given >= 0).all():
+            raise InputError("statistics must be numbers, and none may be negative or NaN")
+        with np.errstate(invalid="ignore"):
+            rows: Array = np.array(given, self.dtype, order="C")
+        if given.dtype != rows.dtype and (rows != given).any():
+            raise InputError(f"{self.name}'s statistics are whole numbers: sum rows, never average")
+        return self.result(rows.sum(axis=0), len(rows), Source(), rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextMetric(Metric[Outcome]):
+    """A metric of n-gram matches between hypotheses and references, from 0 to 100."""
+
+    @property
+    @abstractmethod
+    def needs(self) -> tuple[Need, ...]:
+        """The counts that its rows are made from."""
+
+    @abstractmethod
+    def rows(self, matches: Sequence[Matches]) -> Int64s:
+        """A row for each segment, from the answer to each of `needs`."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Stored, Generic[Settings]):
+    """A corpus score with its signature, and each segment's values if they were kept."""
+
+    metric: Settings
+    sums: Array
+    segments: int
+    source: Source
+    _rows: Array | None = None
+    _workers: int | None = None
+
+    @cached_property
+    def score(self) -> float:
+        """The metric's formula on the summed statistics."""
+        return float(self.metric.formula(self.sums[None], False)[0])
+
+    @property
+    def statistics(self) -> Array:
+        """`[N, K]`, a row for each segment."""
+        if self._rows is None:
+            raise InputError(
+                "only the sums were kept: pass keep_sentences=True for each segment's values"
+            )
+        return self._rows
+
+    @cached_property
+    def sentence_scores(self) -> Floats:
+        """float64 `[N]`."""
+        rows = self.statistics
+        scores = np.empty(len(rows))
+
+        def fill(chunk: slice) -> None:
+            scores[chunk] = self.metric.formula(rows[chunk], True)
+
+        for_each(fill, even_chunks(len(rows), _FORMULA_COST * rows.shape[1]), self._workers)
+        return scores
+
+    @property
+    def fields(self) -> dict[str, str]:
+        fields = self.metric.fields(self.source) | {
+            "blank-ref": "missing" if self.source.blank_is_missing else None,
+            "version": f"fastbleu-{__version__}",
+        }
+        return {name: str(value) for name, value in fields.items() if value is not None}
+
+    @property
+    def signature(self) -> str:
+        """Names every setting that changes the score."""
+        return "|".join(f"{name}:{value}" for name, value in self.fields.items())
+
+    @property
+    def details(self) -> str:
+        """What follows the score in a line of text."""
+        return ""
+
+    def __repr__(self) -> str:
+        return f"{self.metric.name} = {self.score:.2f} {self.details}".rstrip()
+
+
+def number_label(value: float) -> str:
+    """A setting in the fewest digits that identify it: "2", "0.5"."""
+    return repr(float(value)).removesuffix(".0")

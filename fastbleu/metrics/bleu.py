@@ -1,0 +1,205 @@
+"""BLEU (Papineni et al., 2002), with the smoothing of Chen and Cherry (2014) as in sacrebleu.
+
+A row is: hypothesis length, reference length, matches for each order, totals for each order.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fastbleu import kernels
+from fastbleu.arrays import Array, Floats, Int64s
+from fastbleu.errors import InputError, check_choice, check_integer, check_nonnegative, warn
+from fastbleu.limits import MAX_ORDER
+from fastbleu.metrics.base import Fields, Result, Source, number_label
+from fastbleu.metrics.words import WordMetric, case_label
+from fastbleu.text.matching import Matches, Need
+
+# Each method with its default value. The kernel knows a method by its position here.
+SMOOTHING = {"none": None, "floor": 0.1, "add-k": 1.0, "exp": None}
+
+_DEFAULT_ORDER = 4
+
+# People type thirds as 0.33.
+_WEIGHT_ROUNDING = 0.05
+
+
+class BLEUResult(Result["BLEU"]):
+    @property
+    def hypothesis_length(self) -> int:
+        return int(self.sums[0])
+
+    @property
+    def reference_length(self) -> int:
+        return int(self.sums[1])
+
+    @property
+    def matches(self) -> list[int]:
+        """Clipped matches for each order. Smoothing never alters them."""
+        return self.sums[2 : 2 + self.metric.max_order].tolist()  # type: ignore[no-any-return]
+
+    @property
+    def totals(self) -> list[int]:
+        """Hypothesis n-grams for each order."""
+        return self.sums[2 + self.metric.max_order :].tolist()  # type: ignore[no-any-return]
+
+    @property
+    def precisions(self) -> list[float]:
+        """Smoothed precisions for each order, from 0 to 100."""
+        return self._parts[:-1]
+
+    @property
+    def brevity_penalty(self) -> float:
+        return self._parts[-1]
+
+    @property
+    def cumulative_scores(self) -> list[float]:
+        """BLEU-1 to BLEU-n of the corpus, each with equal weights, from the one count."""
+        return [self.at_order(order).score for order in range(1, self.metric.max_order + 1)]
+
+    def at_order(self, order: int) -> "BLEUResult":
+        """The result at a lower `max_order`, with equal weights, without counting again."""
+        deepest = self.metric.max_order
+        check_integer("order", order, 1, deepest)
+        kept = [*range(2 + order), *range(2 + deepest, 2 + deepest + order)]
+        return replace(
+            self,
+            metric=replace(self.metric, max_order=order, weights=None),
+            sums=self.sums[kept],
+            _rows=None if self._rows is None else self._rows.take(kept, axis=1),
+        )
+
+    @property
+    def details(self) -> str:
+        ratio = self.hypothesis_length / self.reference_length if self.reference_length else 0
+        return (
+            f"{'/'.join(f'{precision:.1f}' for precision in self.precisions)} "
+            f"(BP = {self.brevity_penalty:.3f} ratio = {ratio:.3f} "
+            f"hyp_len = {self.hypothesis_length} ref_len = {self.reference_length})"
+        )
+
+    @cached_property
+    def _parts(self) -> list[float]:
+        return self.metric.evaluate(self.sums[None], False)[1].tolist()  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BLEU(WordMetric[BLEUResult]):
+    """BLEU's settings; `fastbleu.bleu` describes them."""
+
+    result_type = BLEUResult
+
+    max_order: int = _DEFAULT_ORDER
+    weights: Sequence[float] | None = None
+    smooth: str = "exp"
+    smooth_value: float | None = None
+    effective_order: bool | None = None
+    ref_length: str = "closest"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.weights is not None:
+            self._adopt_weights(self.weights)
+        check_integer("max_order", self.max_order, 1, MAX_ORDER)
+        check_choice("smooth", self.smooth, SMOOTHING)
+        check_choice("effective_order", self.effective_order, (None, False, True))
+        check_choice("ref_length", self.ref_length, ("closest", "shortest"))
+        if self.smooth_value is not None:
+            check_nonnegative("smooth_value", self.smooth_value)
+            if SMOOTHING[self.smooth] is None:
+                raise InputError(
+                    f"smooth_value applies to 'floor' and 'add-k', but smooth is {self.smooth!r}"
+                )
+
+    def _adopt_weights(self, given: object) -> None:
+        weights = tuple(given) if isinstance(given, Iterable) else ()
+        for weight in weights:
+            check_nonnegative("each weight", weight)
+        if not any(weights):
+            raise InputError(f"weights must be a number for each order, not all 0: got {given!r}")
+        if self.max_order not in (_DEFAULT_ORDER, len(weights)):
+            raise InputError(f"max_order is {self.max_order}, but there are {len(weights)} weights")
+        if not math.isclose(sum(weights), 1, abs_tol=_WEIGHT_ROUNDING):
+            warn(f"the weights add up to {sum(weights):g}, not 1, and are used as they are")
+        object.__setattr__(self, "weights", tuple(map(float, weights)))
+        object.__setattr__(self, "max_order", len(weights))
+
+    @property
+    def name(self) -> str:
+        return "BLEU"
+
+    @property
+    def columns(self) -> int:
+        return 2 + 2 * self.max_order
+
+    @cached_property
+    def needs(self) -> tuple[Need, ...]:
+        return (Need(self.unit, self.max_order, merged=True),)
+
+    def rows(self, matches: Sequence[Matches]) -> Int64s:
+        (words,) = matches
+        rows = np.empty((len(words.counts), self.columns), np.int64)
+        kernels.bleu.fill_rows(*words, self.ref_length == "shortest", rows)
+        return rows
+
+    def formula(self, rows: Array, sentences: bool) -> Floats:
+        return self.evaluate(rows, sentences)[0]
+
+    def evaluate(self, rows: Array, sentences: bool) -> tuple[Floats, Floats]:
+        """Each row's score, and the last row's precisions followed by its brevity penalty."""
+        effective = sentences if self.effective_order is None else bool(self.effective_order)
+        scores, parts = np.empty(len(rows)), np.empty(self.max_order + 1)
+        kernels.bleu.score_rows(rows, *self._formula_settings, effective, parts, scores)
+        return scores, parts
+
+    def advice(self, sums: Array) -> str | None:
+        if (
+            self.effective_order is None
+            and sums[2]
+            and not sums[-1]
+            and not self.formula(sums[None], False)[0]
+        ):
+            return (
+                f"no hypothesis has {self.max_order} tokens, so corpus BLEU is 0: effective order "
+                "(effective_order=True, as sentence scores have it) uses the orders that exist"
+            )
+        return None
+
+    def fields(self, source: Source) -> Fields:
+        origin = self.origin(source)
+        weights = self._unequal_weights
+        return {
+            "nrefs": source.references,
+            "case": case_label(origin.lowercase),
+            "eff": "yes" if self.effective_order else "no",
+            "tok": origin.tokenizer,
+            "smooth": self._smoothing_label,
+            "order": None if self.max_order == _DEFAULT_ORDER else self.max_order,
+            "weights": ",".join(map(number_label, weights)) or None,
+            "ref-length": None if self.ref_length == "closest" else self.ref_length,
+            "normalize": origin.normalize,
+        }
+
+    @property
+    def _value(self) -> float | None:
+        return SMOOTHING[self.smooth] if self.smooth_value is None else float(self.smooth_value)
+
+    @property
+    def _smoothing_label(self) -> str:
+        if (value := self._value) is None:
+            return self.smooth
+        label = f"{value:.2f}"  # sacrebleu's form, unless it would hide a difference
+        return f"{self.smooth}[{label if float(label) == value else number_label(value)}]"
+
+    @property
+    def _unequal_weights(self) -> Sequence[float]:
+        weights = self.weights or ()
+        return () if set(weights) == {1 / self.max_order} else weights
+
+    @cached_property
+    def _formula_settings(self) -> tuple[Floats, int, float]:
+        weights = np.array(self._unequal_weights, np.float64)
+        return weights, list(SMOOTHING).index(self.smooth), self._value or 0.0

@@ -1,0 +1,89 @@
+"""chrF (Popović, 2015) and chrF++ (Popović, 2017), as sacrebleu computes them.
+
+A row has three columns for each character order, then for each word order: hypothesis n-grams,
+reference n-grams and matches.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fastbleu import kernels
+from fastbleu.arrays import Array, Floats, Int64s
+from fastbleu.errors import InputError, check_choice, check_integer, check_nonnegative
+from fastbleu.limits import MAX_ORDER
+from fastbleu.metrics.base import Fields, Result, Source, TextMetric, number_label
+from fastbleu.metrics.fscore import best_reference_rows
+from fastbleu.metrics.words import case_label
+from fastbleu.text.matching import Matches, Need
+from fastbleu.text.units import Characters, PeeledWords
+
+_DEFAULT_BETA = 2
+
+
+class ChrFResult(Result["ChrF"]):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChrF(TextMetric[ChrFResult]):
+    """chrF's settings; `fastbleu.chrf` describes them."""
+
+    result_type = ChrFResult
+
+    char_order: int = 6
+    word_order: int = 0
+    beta: float = _DEFAULT_BETA
+    lowercase: bool = False
+    whitespace: bool = False
+    eps_smoothing: bool = False
+    normalize: str | None = None
+
+    def __post_init__(self) -> None:
+        check_integer("char_order", self.char_order, 0, MAX_ORDER)
+        check_integer("word_order", self.word_order, 0, MAX_ORDER)
+        check_nonnegative("beta", self.beta)
+        check_choice("whitespace", self.whitespace, (False, True))
+        check_choice("eps_smoothing", self.eps_smoothing, (False, True))
+        if not self.needs:
+            raise InputError("char_order and word_order are both 0, which leaves nothing to count")
+
+    @property
+    def name(self) -> str:
+        return f"chrF{number_label(self.beta)}{'+' * self.word_order}"
+
+    @property
+    def columns(self) -> int:
+        return 3 * (self.char_order + self.word_order)
+
+    @cached_property
+    def needs(self) -> tuple[Need, ...]:
+        characters = Characters(
+            lowercase=self.lowercase, normalize=self.normalize, whitespace=self.whitespace
+        )
+        words = PeeledWords(lowercase=self.lowercase, normalize=self.normalize)
+        both = Need(characters, self.char_order, False), Need(words, self.word_order, False)
+        return tuple(need for need in both if need.order)
+
+    def rows(self, matches: Sequence[Matches]) -> Int64s:
+        orders = (range(1, need.order + 1) for need in self.needs)
+        return best_reference_rows(self, zip(matches, orders, strict=True), need_reference=True)
+
+    def formula(self, rows: Array, sentences: bool) -> Floats:
+        scores = np.empty(len(rows))
+        kernels.fscore.score_chrf(rows, float(self.beta), bool(self.eps_smoothing), scores)
+        return scores
+
+    def fields(self, source: Source) -> Fields:
+        return {
+            "nrefs": source.references,
+            "case": case_label(self.lowercase),
+            "eff": "no" if self.eps_smoothing else "yes",
+            "nc": self.char_order,
+            "nw": self.word_order,
+            "space": "yes" if self.whitespace else "no",
+            "beta": None if self.beta == _DEFAULT_BETA else number_label(self.beta),
+            "normalize": self.normalize,
+        }

@@ -1,0 +1,92 @@
+"""Clipped word precision, recall and F for one n-gram order. Sentence F is ROUGE-N (Lin, 2004).
+
+A row is: hypothesis n-grams, reference n-grams, matches.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fastbleu.arrays import Array, Floats, Int64s
+from fastbleu.errors import check_integer, check_nonnegative
+from fastbleu.limits import MAX_ORDER
+from fastbleu.metrics.base import Fields, Result, Source, number_label
+from fastbleu.metrics.fscore import best_reference_rows
+from fastbleu.metrics.words import WordMetric, case_label
+from fastbleu.text.matching import Matches, Need
+
+
+def _percent(part: Array, whole: Array) -> Floats:
+    return 100 * np.divide(part, whole, out=np.zeros(np.shape(whole)), where=whole > 0)
+
+
+class OverlapResult(Result["Overlap"]):
+    @property
+    def precision(self) -> float:
+        return float(_percent(self.sums[2], self.sums[0]))
+
+    @property
+    def recall(self) -> float:
+        return float(_percent(self.sums[2], self.sums[1]))
+
+    @property
+    def sentence_precisions(self) -> Floats:
+        return _percent(self.statistics[:, 2], self.statistics[:, 0])
+
+    @property
+    def sentence_recalls(self) -> Floats:
+        return _percent(self.statistics[:, 2], self.statistics[:, 1])
+
+    @property
+    def details(self) -> str:
+        return f"(P = {self.precision:.1f} R = {self.recall:.1f})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overlap(WordMetric[OverlapResult]):
+    """Word overlap's settings; `fastbleu.overlap` describes them."""
+
+    result_type = OverlapResult
+
+    order: int = 1
+    beta: float = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_integer("order", self.order, 1, MAX_ORDER)
+        check_nonnegative("beta", self.beta)
+
+    @property
+    def name(self) -> str:
+        return f"overlapF{number_label(self.beta)}"
+
+    @property
+    def columns(self) -> int:
+        return 3
+
+    @cached_property
+    def needs(self) -> tuple[Need, ...]:
+        return (Need(self.unit, self.order, merged=False),)
+
+    def rows(self, matches: Sequence[Matches]) -> Int64s:
+        parts = [(matches[0], range(self.order, self.order + 1))]
+        return best_reference_rows(self, parts, need_reference=False)
+
+    def formula(self, rows: Array, sentences: bool) -> Floats:
+        # One division, so that equal fractions give equal floats and ties are real ties.
+        offered, wanted, matched = rows.T
+        factor = float(self.beta) ** 2
+        return _percent(factor * matched + matched, factor * wanted + offered)
+
+    def fields(self, source: Source) -> Fields:
+        origin = self.origin(source)
+        return {
+            "nrefs": source.references,
+            "case": case_label(origin.lowercase),
+            "tok": origin.tokenizer,
+            "order": self.order,
+            "beta": number_label(self.beta),
+            "normalize": origin.normalize,
+        }

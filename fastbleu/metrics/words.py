@@ -1,0 +1,30 @@
+"""The settings and signature fields that metrics of words share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from fastbleu.metrics.base import Outcome, Source, TextMetric
+from fastbleu.text.tokens import Origin
+from fastbleu.text.units import Tokenizer, Words
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordMetric(TextMetric[Outcome]):
+    tokenize: Tokenizer = "13a"
+    lowercase: bool = False
+    normalize: str | None = None
+
+    def __post_init__(self) -> None:
+        _ = self.unit  # checks the three settings
+
+    @cached_property
+    def unit(self) -> Words:
+        return Words(tokenize=self.tokenize, lowercase=self.lowercase, normalize=self.normalize)
+
+    def origin(self, source: Source) -> Origin:
+        """Tokens sign with their own tokenizer, and strings with this metric's."""
+        return source.origin or Origin(self.unit.label, self.lowercase, self.normalize)
+
+
+def case_label(lowercase: bool) -> str:
+    return "lc" if lowercase else "mixed"

@@ -1,0 +1,1 @@
+"""Text, JSON, CSV, LaTeX and plots, made from plain records."""

@@ -1,0 +1,1 @@
+"""Segments in one layout: UTF-8 text or token ids, how text splits, and how n-grams match."""

@@ -1,0 +1,119 @@
+"""Padded arrays of ids, as training loops have them, seen as `Tokens` without a copy."""
+
+import math
+import operator
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from fastbleu import kernels
+from fastbleu.arrays import Array, Int64s, as_array
+from fastbleu.errors import InputError, check_integer, warn
+from fastbleu.parallel import even_chunks, for_each
+from fastbleu.text.tokens import TokenGrid, Tokens, signed
+
+_SAMPLED_ROWS = 256
+
+
+def padded(
+    ids: Any,
+    *,
+    pad_id: int | Iterable[int] | None = None,
+    eos_id: int | Iterable[int] | None = None,
+    keep_eos: bool = False,
+    skip: int = 0,
+    lengths: Any = None,
+    workers: int | None = None,
+) -> Tokens | TokenGrid:
+    """Say where the tokens are in an `[N, L]` or `[N, R, L]` array or CPU tensor of ids.
+
+    First `skip` columns are dropped, then the runs of `pad_id` at both ends. A row stops before
+    its first `eos_id`, or after it with `keep_eos`. Both take one id or several. `lengths` means
+    right padding and replaces both; it counts from column 0, as an attention mask's sum does.
+    """
+    array = _as_ids(ids)
+    width, rows = array.shape[-1], math.prod(array.shape[:-1])
+    check_integer("skip", skip, 0, width)
+    flat = array.reshape(-1)
+    starts = np.arange(rows) * width + skip
+    if lengths is not None:
+        if eos_id is not None:
+            warn("lengths= replaces eos_id=, so tokens after an end id are scored: give only one")
+        found = _checked_lengths(lengths, array.shape) - skip
+        present = found > 0
+    else:
+        pads, ends = _special_ids("pad_id", pad_id, flat), _special_ids("eos_id", eos_id, flat)
+        found = np.empty(rows, np.int64)
+
+        def trim(chunk: slice) -> None:
+            kernels.rows.trim(
+                signed(flat), width - skip, pads, ends, bool(keep_eos), starts[chunk], found[chunk]
+            )
+
+        for_each(trim, even_chunks(rows, width), workers)
+        present = found >= 0
+        if len(ends) and width - skip > 1:
+            _warn_of_opening_end_ids(signed(flat), starts, present, ends, skip)
+        if pad_id is None and eos_id is None:
+            _warn_of_unnamed_padding(array.reshape(rows, width)[:_SAMPLED_ROWS, skip:])
+    tokens = Tokens(flat, starts, np.maximum(found, 0, out=found), shape=array.shape)
+    return tokens if array.ndim == 2 else TokenGrid(tokens, present.reshape(array.shape[:2]))
+
+
+def _as_ids(ids: Any) -> Array:
+    array = as_array(ids, "ids")
+    if array.ndim not in (2, 3):
+        raise InputError(f"ids must have the shape [N, L] or [N, R, L], not {list(array.shape)}")
+    if array.dtype.kind not in "iu" and array.size:
+        raise InputError(f"ids must be integers, not {array.dtype}; for logits, take the argmax")
+    holding = (np.int32, np.int64, np.uint64)
+    dtype = next((dtype for dtype in holding if np.can_cast(array.dtype, dtype)), np.int32)
+    return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED"])
+
+
+def _special_ids(name: str, value: Any, ids: Array) -> Int64s:
+    """Those of one or several ids that an array of this type can hold."""
+    try:
+        several = isinstance(value, Iterable) and getattr(value, "ndim", 1)
+        given = [] if value is None else list(map(operator.index, value if several else [value]))
+    except TypeError:
+        raise InputError(f"{name} must be an integer or several, not {value!r}") from None
+    bounds = np.iinfo(ids.dtype)
+    possible = np.array([one for one in given if bounds.min <= one <= bounds.max], ids.dtype)
+    return signed(possible).astype(np.int64)
+
+
+def _checked_lengths(lengths: Any, shape: tuple[int, ...]) -> Int64s:
+    array = as_array(lengths, "lengths")
+    if array.shape != shape[:-1] or (array.dtype.kind not in "iu" and array.size):
+        raise InputError(
+            f"lengths must be integers of shape {list(shape[:-1])} for ids of shape {list(shape)}, "
+            f"not {array.dtype} of shape {list(array.shape)}"
+        )
+    if array.size and not 0 <= array.min() <= array.max() <= shape[-1]:
+        where = np.argwhere((array < 0) | (array > shape[-1]))[0].tolist()
+        raise InputError(
+            f"lengths{where} is {array[tuple(where)]}, but a row holds 0 to {shape[-1]} ids"
+        )
+    return array.astype(np.int64).reshape(-1)
+
+
+def _warn_of_opening_end_ids(
+    ids: Array, starts: Int64s, present: Array, end_ids: Int64s, skip: int
+) -> None:
+    openers = ids[starts[:_SAMPLED_ROWS][present[:_SAMPLED_ROWS]]]
+    if len(openers) and (openers[:, None] == end_ids).any(axis=1).all():
+        warn(
+            f"the rows all open with the end id {openers[0]}, so they are empty: "
+            f"if it is the decoder's start id, as in BART, drop it with skip={skip + 1}"
+        )
+
+
+def _warn_of_unnamed_padding(rows: Array) -> None:
+    if rows.shape[1] > 1:
+        for edge, inner in ((0, 1), (-1, -2)):
+            repeated = rows[rows[:, edge] == rows[:, inner], edge]
+            if len(repeated) * 4 >= len(rows) > 0 and (repeated == repeated[0]).all():
+                warn(f"the id {repeated[0]} looks like padding, and is scored: give pad_id=")
+                return

@@ -1,0 +1,116 @@
+"""Rows of text: Python strings where they lie, or UTF-8 bytes from a file or a column."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastbleu import kernels
+from fastbleu.arrays import Array, Bytes, Int64s, offsets_of
+
+
+@dataclass(slots=True, eq=False)
+class Texts:
+    """Segment i is `data[starts[i]:ends[i]]`, valid UTF-8 in which surrogates may be encoded."""
+
+    data: Bytes
+    starts: Int64s
+    ends: Int64s
+
+    @staticmethod
+    def of(strings: Iterable[str]) -> "Texts":
+        located = Strings.locate(tuple(strings))
+        assert located is not None
+        return located.utf8()
+
+    @staticmethod
+    def joined(parts: Sequence["Texts"]) -> "Texts":
+        """The rows of each part in turn."""
+        bases = offsets_of(np.array([len(part.data) for part in parts]))[:-1]
+        return Texts(
+            np.concatenate([part.data for part in parts]),
+            np.concatenate([part.starts + base for part, base in zip(parts, bases, strict=True)]),
+            np.concatenate([part.ends + base for part, base in zip(parts, bases, strict=True)]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, rows: slice | Array) -> "Texts":
+        return Texts(self.data, self.starts[rows], self.ends[rows])
+
+    @property
+    def sizes(self) -> Int64s:
+        return self.ends - self.starts
+
+    def utf8(self) -> "Texts":
+        return self
+
+    def strings(self) -> list[str]:
+        return self._decoded(self.ends, "surrogatepass")
+
+    def openings(self, size: int) -> list[str]:
+        """About the first `size` characters of each row."""
+        return self._decoded(np.minimum(self.ends, self.starts + size), "ignore")
+
+    def _decoded(self, ends: Int64s, errors: str) -> list[str]:
+        view = self.data.data
+        spans = zip(self.starts.tolist(), ends.tolist(), strict=True)
+        return [str(view[start:end], "utf-8", errors) for start, end in spans]
+
+
+@dataclass(slots=True, eq=False)
+class Strings:
+    """Python strings, left where they are until a worker thread encodes its own chunk.
+
+    `places` has a row (address, length, layout) for each. `owner` keeps the addresses valid.
+    """
+
+    owner: tuple[str, ...]
+    places: Int64s
+
+    @staticmethod
+    def locate(items: tuple[Any, ...]) -> "Strings | None":
+        """These items, or None if one of them is not a string."""
+        places = np.empty((len(items), 3), np.int64)
+        located = kernels.strings.locate(id(items), id(str), places)
+        if located == len(items):
+            return Strings(items, places)
+        if not all(isinstance(item, str) for item in items[located:]):
+            return None
+        # Subclasses, such as NumPy's, may keep their characters elsewhere or override `__str__`.
+        return Strings.locate(tuple(map(str.__str__, items)))
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, rows: slice | Array) -> "Strings":
+        return Strings(self.owner, self.places[rows])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Addresses mean nothing in another process, so this pickles as `Texts`."""
+        texts = self.utf8()
+        return Texts, (texts.data, texts.starts, texts.ends)
+
+    @property
+    def sizes(self) -> Int64s:
+        return self.places[:, 1]
+
+    def utf8(self) -> Texts:
+        data = np.empty(kernels.strings.encoded_size_bound(self.places), np.uint8)
+        offsets = np.empty(len(self.places) + 1, np.int64)
+        kernels.strings.to_utf8(self.places, data, offsets)
+        return Texts(data[: offsets[-1]], offsets[:-1], offsets[1:])
+
+    def strings(self) -> list[str]:
+        return self.utf8().strings()
+
+    def openings(self, size: int) -> list[str]:
+        """About the first `size` characters of each row."""
+        places = self.places.copy()
+        np.minimum(places[:, 1], size, out=places[:, 1])
+        return Strings(self.owner, places).strings()
+
+
+Text = Strings | Texts

@@ -1,0 +1,161 @@
+"""Rows of token ids, and what they remember about where the ids came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fastbleu import kernels
+from fastbleu.arrays import Array, Int64s, offsets_of, ranges
+from fastbleu.errors import InputError, check_integer
+from fastbleu.kernels import SLACK
+from fastbleu.stored import Stored
+from fastbleu.text.sequences import Sequences
+
+if TYPE_CHECKING:
+    from fastbleu.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Origin(Stored):
+    """How tokens were made, for the signature."""
+
+    tokenizer: str
+    lowercase: bool = False
+    normalize: str | None = None
+
+    def __str__(self) -> str:
+        options = ["lowercase"] * self.lowercase + [self.normalize] * bool(self.normalize)
+        return ", ".join(map(str, [self.tokenizer, *options]))
+
+
+IDS, LISTS = Origin("ids"), Origin("none")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tokens(Stored):
+    """Row i is `ids[starts[i] : starts[i] + lengths[i]]`.
+
+    Made by `Vocabulary.encode` and `padded`; rows are selected by slice, indices or mask.
+    """
+
+    _ids: Array
+    _starts: Int64s
+    _lengths: Int64s
+    origin: Origin = IDS
+    vocabulary: "Vocabulary | None" = None
+    # Of the caller's padded array, to point at a bad id.
+    shape: tuple[int, ...] = field(default=())
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def __getitem__(self, rows: slice | Sequence[int] | Array) -> "Tokens":
+        if isinstance(rows, int | np.integer):
+            raise TypeError("Tokens take a slice, indices or a mask; one row is tokens[i : i + 1]")
+        starts, lengths = (np.ascontiguousarray(of[rows]) for of in (self._starts, self._lengths))
+        return Tokens(self._ids, starts, lengths, self.origin, self.vocabulary, self.shape)
+
+    def __repr__(self) -> str:
+        return f"<Tokens: {len(self):,} rows, {self._lengths.sum():,} tokens, tok:{self.origin}>"
+
+    @property
+    def lengths(self) -> Int64s:
+        """The number of tokens in each row."""
+        return self._lengths.copy()
+
+    @property
+    def sizes(self) -> Int64s:
+        return self._lengths
+
+    def to_padded(self, *, pad_id: int = -1) -> tuple[Array, Int64s]:
+        """`[N, L]` ids, padded on the right, and the length of each row."""
+        bounds = np.iinfo(self._ids.dtype)
+        check_integer("pad_id", pad_id, bounds.min, bounds.max)
+        ids = np.full((len(self), self._lengths.max(initial=0)), pad_id, self._ids.dtype)
+        ids[np.arange(ids.shape[1]) < self._lengths[:, None]] = self._flat()
+        return ids, self.lengths
+
+    @staticmethod
+    def joined(parts: Sequence["Tokens"]) -> "Tokens":
+        """The rows of each part in turn."""
+        for part in parts[1:]:
+            parts[0].check_comparable(part)
+        ids = [part._unsigned() for part in parts]
+        lengths = np.concatenate([part._lengths for part in parts])
+        starts = offsets_of(lengths)[:-1]
+        return replace(parts[0], _ids=np.concatenate(ids), _starts=starts, _lengths=lengths)
+
+    def check_comparable(self, other: "Tokens") -> None:
+        """Refuse two encodings in which equal ids need not be equal tokens."""
+        ours, theirs = self.vocabulary, other.vocabulary
+        if ours is not theirs and not (ours and theirs and ours.agrees_with(theirs)):
+            if ours and theirs:
+                raise InputError(
+                    "these tokens come from two different vocabularies, so their ids cannot be "
+                    "compared: encode both sides with one Vocabulary"
+                )
+            raise InputError(
+                "one side has plain ids and the other has words or a Vocabulary's tokens: "
+                "give both sides in the same form"
+            )
+        if self.origin != other.origin:
+            raise InputError(
+                f"the two sides were tokenized differently ({self.origin} and {other.origin}): "
+                "encode both with the same options"
+            )
+
+    def _flat(self) -> Array:
+        return self._ids[ranges(self._starts, self._lengths)]
+
+    def _unsigned(self) -> Array:
+        """All the rows' ids end to end, in a type that holds any legal id."""
+        ids = self._flat()
+        if ids.min(initial=0) >= 0:
+            return ids.astype(np.uint64)
+        found = ranges(self._starts, self._lengths)[np.argmax(ids < 0)]
+        row, *rest = np.unravel_index(found, self.shape)
+        raise InputError(
+            f"the negative id {self._ids[found]} in row {row}, position {rest[-1]} would be scored: "
+            "if it is padding, add it to pad_id, which takes several ids, as in pad_id=(1, -100)"
+        )
+
+    def _gathered(self) -> Sequences | None:
+        """The rows end to end as int32, if their ids allow it."""
+        ids = np.empty(self._lengths.sum() + SLACK, np.int32)
+        offsets = np.empty(len(self) + 1, np.int64)
+        fits = kernels.rows.gather(signed(self._ids), self._starts, self._lengths, ids, offsets)
+        return Sequences(ids, offsets) if fits else None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TokenGrid(Stored):
+    """A padded `[N, R, L]` array: its N x R rows, and which of them are more than padding."""
+
+    rows: Tokens
+    present: np.ndarray[Any, np.dtype[np.bool_]]
+
+    def __len__(self) -> int:
+        return len(self.present)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} segments of {self.present.shape[1]:,} padded rows>"
+
+
+def signed(ids: Array) -> Array:
+    """Ids as kernels take them. Only equality matters there, so uint64 is read as int64."""
+    return ids.view(np.int64) if ids.dtype == np.uint64 else ids
+
+
+def packed(*sides: Tokens) -> list[Sequences]:
+    """Each side's rows end to end, as int32 ids that are equal where the given ones are."""
+    gathered = [rows for side in sides if (rows := side._gathered()) is not None]
+    if len(gathered) == len(sides):
+        return gathered
+    ids = [side._unsigned() for side in sides]
+    numbers = np.unique(np.concatenate(ids), return_inverse=True)[1]
+    parts = np.split(numbers, np.cumsum([len(side) for side in ids])[:-1])
+    return [
+        Sequences.of(part, offsets_of(side.sizes)) for part, side in zip(parts, sides, strict=True)
+    ]

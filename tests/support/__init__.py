@@ -1,0 +1,1 @@
+"""What tests share: plain twins of the kernels, generated input, and the WMT22 data."""
