@@ -1,0 +1,89 @@
+"""The `race` fixture: prove that the scores agree, then time fastbleu and its peers in one run."""
+
+import gc
+import statistics
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pytest
+
+import fastbleu as fb
+
+ROUNDS = 5
+
+# A quick peer runs several times, as fastbleu does; a slow one has its noise averaged out already.
+PEER_SECONDS = 3
+
+
+class Peer(NamedTuple):
+    name: str
+    run: Callable[[], Any]
+    agrees: Callable[[Any], bool]  # with fastbleu, given what `run` returned
+    share: float = 1  # of the work, when the peer is timed on a slice
+    target: float | None = None  # the ratio that the project aims for
+
+
+def _timed(run):
+    gc.collect()
+    start = time.perf_counter()
+    outcome = run()
+    return time.perf_counter() - start, outcome
+
+
+def _time_peer(peer):
+    seconds, outcome = _timed(peer.run)
+    assert peer.agrees(outcome), f"{peer.name} and fastbleu disagree"
+    times = [seconds]
+    while len(times) < ROUNDS and sum(times) < PEER_SECONDS:
+        times.append(_timed(peer.run)[0])
+    seconds = statistics.median(times) / peer.share
+    return {"name": peer.name, "seconds": seconds, "share": peer.share, "target": peer.target}
+
+
+def _time_plain_read(sources):
+    """One pass on one thread over the same bytes: arrays and text from memory, files from cache."""
+    block = bytearray(1 << 20)
+
+    def read():
+        for source in loaded:
+            if isinstance(source, Path):
+                with source.open("rb", buffering=0) as file:
+                    while file.readinto(block):
+                        pass
+            else:
+                source.max()
+
+    loaded = [source if isinstance(source, Path) else _bytes_of(source) for source in sources]
+    return min(_timed(read)[0] for _ in range(ROUNDS))
+
+
+def _bytes_of(source):
+    if isinstance(source, np.ndarray):
+        return np.ascontiguousarray(source).reshape(-1).view(np.uint8)
+    texts = (text if isinstance(text, str) else " ".join(text) for text in source)
+    return np.frombuffer("".join(texts).encode(), np.uint8)
+
+
+@pytest.fixture
+def race(benchmark):
+    """`race(title, ours, reads=[...], peers=[...])`, where a peer is `race.peer(...)`.
+
+    `reads` lists the input (paths, arrays, lists of strings or of token lists), to time a plain
+    read of it. Further keywords, such as `peak_megabytes`, are saved with the result.
+    """
+
+    def run(title, ours, *, reads, peers=(), **notes):
+        ours()  # loads or compiles the kernels
+        timed_peers = [_time_peer(peer) for peer in peers]
+        benchmark.extra_info.update(
+            notes, title=title, peers=timed_peers, read_seconds=_time_plain_read(reads)
+        )
+        benchmark.pedantic(ours, rounds=ROUNDS)
+
+    run.peer = Peer
+    with warnings.catch_warnings(action="ignore", category=fb.InputWarning):
+        yield run
