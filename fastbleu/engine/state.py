@@ -20,7 +20,10 @@ from fastbleu.text.units import NORMAL_FORMS
 _HEADER = 7
 
 # A position here is stored, so add only at the end. Any other tokenizer comes back as "custom".
-_TOKENIZERS = ("custom", "ids", "none", "13a", "intl", "zh", "char")
+_TOKENIZERS = (
+    *("custom", "ids", "none", "13a", "intl", "zh", "char"),
+    *("ja-mecab-0.996-IPA", "ko-mecab-0.996/ko-0.9.2-KO", "flores101", "flores200", "spBLEU-1K"),
+)
 _ORIGINS = [None] + [
     Origin(tokenizer, lowercase, form)
     for tokenizer in _TOKENIZERS

@@ -7,6 +7,9 @@ from fastbleu.kernels.jit import Floats, FloatsOut, Int64s, Table, TableOut, inl
 # Positions in `fastbleu.metrics.bleu.SMOOTHING`.
 _FLOOR, _ADD_K, _EXP = 1, 2, 3
 
+# What COCO's scorer adds above and below the line of every ratio.
+_COCO_ABOVE, _COCO_BELOW = 1e-15, 1e-9
+
 
 @kernel
 def fill_rows(
@@ -112,3 +115,34 @@ def score_rows(
         mean = _geometric_mean(precisions, orders if effective_order else len(precisions), weights)
         parts[-1] = _brevity_penalty(row[0], row[1])
         scores[index] = parts[-1] * mean
+
+
+@kernel
+def score_rows_as_evaluate(rows: Table, added: float, parts: FloatsOut, scores: FloatsOut) -> None:
+    """`score_rows` for Hugging Face evaluate, whose smoothing adds to the unigrams too."""
+    precisions = parts[:-1]
+    orders = len(precisions)
+    for index in range(len(rows)):
+        row = rows[index]
+        for order in range(orders):
+            total = row[2 + orders + order] + added
+            precisions[order] = 100.0 * (row[2 + order] + added) / total if total else 0.0
+        parts[-1] = _brevity_penalty(row[0], row[1])
+        mean = _geometric_mean(precisions, orders, precisions[:0]) if row[0] else 0.0
+        scores[index] = parts[-1] * mean
+
+
+@kernel
+def score_rows_as_coco(rows: Table, parts: FloatsOut, scores: FloatsOut) -> None:
+    """`score_rows` for COCO captioning, where two small constants stand in for smoothing."""
+    orders = len(parts) - 1
+    for index in range(len(rows)):
+        row = rows[index]
+        product = 1.0
+        for order in range(orders):
+            precision = (row[2 + order] + _COCO_ABOVE) / (row[2 + orders + order] + _COCO_BELOW)
+            parts[order] = 100.0 * precision
+            product *= precision
+        ratio = (row[0] + _COCO_ABOVE) / (row[1] + _COCO_BELOW)
+        parts[-1] = math.exp(1 - 1 / ratio) if ratio < 1 else 1.0
+        scores[index] = 100.0 * product ** (1 / orders) * parts[-1]

@@ -17,9 +17,12 @@ from fastbleu.limits import MAX_ORDER
 from fastbleu.metrics.base import Fields, Result, Source, number_label
 from fastbleu.metrics.words import WordMetric, case_label
 from fastbleu.text.matching import Matches, Need
+from fastbleu.text.units import UnstrippedWords, Words
 
 # Each method with its default value. The kernel knows a method by its position here.
 SMOOTHING = {"none": None, "floor": 0.1, "add-k": 1.0, "exp": None}
+
+VARIANTS = ("sacrebleu", "evaluate", "coco")
 
 _DEFAULT_ORDER = 4
 
@@ -98,6 +101,7 @@ class BLEU(WordMetric[BLEUResult]):
     smooth_value: float | None = None
     effective_order: bool | None = None
     ref_length: str = "closest"
+    variant: str = "sacrebleu"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -107,6 +111,9 @@ class BLEU(WordMetric[BLEUResult]):
         check_choice("smooth", self.smooth, SMOOTHING)
         check_choice("effective_order", self.effective_order, (None, False, True))
         check_choice("ref_length", self.ref_length, ("closest", "shortest"))
+        check_choice("variant", self.variant, VARIANTS)
+        if self.variant != "sacrebleu":
+            self._adopt_variant()
         if self.smooth_value is not None:
             check_nonnegative("smooth_value", self.smooth_value)
             if SMOOTHING[self.smooth] is None:
@@ -126,6 +133,28 @@ class BLEU(WordMetric[BLEUResult]):
             warn(f"the weights add up to {sum(weights):g}, not 1, and are used as they are")
         object.__setattr__(self, "weights", tuple(map(float, weights)))
         object.__setattr__(self, "max_order", len(weights))
+
+    def _adopt_variant(self) -> None:
+        """Put the variant's own rules in place of our defaults, and refuse what it lacks."""
+        smoothings = ("exp", "none", "add-k") if self.variant == "evaluate" else ("exp", "none")
+        lacking = {
+            "weights": self.weights is not None,
+            "effective order": self.effective_order,
+            f"{self.smooth!r} smoothing": self.smooth not in smoothings,
+        }
+        for option, asked in lacking.items():
+            if asked:
+                raise InputError(f"the variant {self.variant!r} has no {option}")
+        object.__setattr__(self, "effective_order", False)
+        if self.smooth == "exp":
+            object.__setattr__(self, "smooth", "none")
+        if self.variant == "evaluate":
+            object.__setattr__(self, "ref_length", "shortest")
+
+    @cached_property
+    def unit(self) -> Words:
+        kind = UnstrippedWords if (self.variant, self.tokenize) == ("evaluate", "13a") else Words
+        return kind(tokenize=self.tokenize, lowercase=self.lowercase, normalize=self.normalize)
 
     @property
     def name(self) -> str:
@@ -152,7 +181,12 @@ class BLEU(WordMetric[BLEUResult]):
         """Each row's score, and the last row's precisions followed by its brevity penalty."""
         effective = sentences if self.effective_order is None else bool(self.effective_order)
         scores, parts = np.empty(len(rows)), np.empty(self.max_order + 1)
-        kernels.bleu.score_rows(rows, *self._formula_settings, effective, parts, scores)
+        if self.variant == "sacrebleu":
+            kernels.bleu.score_rows(rows, *self._formula_settings, effective, parts, scores)
+        elif self.variant == "evaluate":
+            kernels.bleu.score_rows_as_evaluate(rows, self._value or 0.0, parts, scores)
+        else:
+            kernels.bleu.score_rows_as_coco(rows, parts, scores)
         return scores, parts
 
     def advice(self, sums: Array) -> str | None:
@@ -181,6 +215,7 @@ class BLEU(WordMetric[BLEUResult]):
             "weights": ",".join(map(number_label, weights)) or None,
             "ref-length": None if self.ref_length == "closest" else self.ref_length,
             "normalize": origin.normalize,
+            "variant": None if self.variant == "sacrebleu" else self.variant,
         }
 
     @property

@@ -3,17 +3,18 @@
 import threading
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
 from fastbleu import kernels
-from fastbleu.arrays import offsets_of
+from fastbleu.arrays import Array, offsets_of
 from fastbleu.errors import InputError, check_choice
 from fastbleu.kernels import SLACK
-from fastbleu.text import rules
+from fastbleu.text import rules, tokenizers
 from fastbleu.text.sequences import Sequences, Spans
 from fastbleu.text.texts import Strings, Texts
 
@@ -60,15 +61,16 @@ class Words(Unit):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not callable(self.tokenize):
-            check_choice("tokenize", self.tokenize, rules.BUILT_IN)
+        _ = self.label  # checks the name, and that its package and model are there
 
-    @property
+    @cached_property
     def label(self) -> str:
         """The tokenizer's name in a signature."""
-        if isinstance(self.tokenize, str):
+        if callable(self.tokenize):
+            return f"custom[{getattr(self.tokenize, '__name__', type(self.tokenize).__name__)}]"
+        if isinstance(self.tokenize, str) and self.tokenize in rules.BUILT_IN:
             return self.tokenize
-        return f"custom[{getattr(self.tokenize, '__name__', type(self.tokenize).__name__)}]"
+        return tokenizers.load(self.tokenize).label
 
     def cut(self, texts: Texts) -> Spans:
         return self._cut(self._prepared(texts))
@@ -82,11 +84,25 @@ class Words(Unit):
             )
 
     def _cut(self, texts: Texts) -> Spans:
-        if isinstance(self.tokenize, str):
+        if isinstance(self.tokenize, str) and self.tokenize in rules.BUILT_IN:
             return _split(texts, rules.BUILT_IN[self.tokenize]())
+        lines = [text.rstrip() for text in texts.strings()]
+        if isinstance(self.tokenize, str):
+            return _spans_of(tokenizers.load(self.tokenize).split(lines), self.label)
         with _calling_tokenizer:
-            outputs = [self.tokenize(text.rstrip()) for text in texts.strings()]
+            outputs = [self.tokenize(line) for line in lines]
         return _spans_of(outputs, self.label)
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnstrippedWords(Words):
+    """13a as evaluate runs it: nothing is stripped first, so a final "-\\n" is deleted too."""
+
+    def _cut(self, texts: Texts) -> Spans:
+        rows = np.flatnonzero(without_trailing_whitespace(texts).ends != texts.ends)
+        # The tag shields the whitespace, and is the first thing that 13a deletes.
+        shielded = [f"{text}<skipped>" for text in texts[rows].strings()]
+        return super()._cut(_with_rows(texts, rows, shielded) if shielded else texts)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,7 +148,7 @@ def _split(texts: Texts, by: rules.Rules) -> Spans:
     return Spans(text, starts[:count], ends[:count], offsets)
 
 
-def _spans_of(outputs: list[str | Sequence[str]], tokenizer: str) -> Spans:
+def _spans_of(outputs: Sequence[str | Sequence[str]], tokenizer: str) -> Spans:
     """The tokens that a function returned: with spaces between them, or in a list."""
     if (joined := Strings.locate(tuple(outputs))) is not None:
         return _split(joined.utf8(), rules.BUILT_IN["none"]())
@@ -159,6 +175,10 @@ def _lowercased(texts: Texts) -> Texts:
     if not unfinished.any():
         return lowered
     redone = np.flatnonzero(unfinished)
+    return _with_rows(lowered, redone, map(str.lower, texts[redone].strings()))
+
+
+def _with_rows(texts: Texts, replaced: Array, strings: Iterable[str]) -> Texts:
     rows = np.arange(len(texts))
-    rows[redone] = len(texts) + np.arange(len(redone))
-    return Texts.joined([lowered, Texts.of(map(str.lower, texts[redone].strings()))])[rows]
+    rows[replaced] = len(texts) + np.arange(len(replaced))
+    return Texts.joined([texts, Texts.of(strings)])[rows]
