@@ -1,0 +1,228 @@
+"""Bootstrap intervals (Koehn, 2004) and approximate randomization (Riezler and Maxwell, 2005).
+
+Both work on finished results that hold their rows, of any text metrics. For one seed the draws
+are sacrebleu's, and every result of a call shares them, so pass all results at once. Resamples
+are drawn a block at a time and summed as integers.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from fastbleu import kernels
+from fastbleu.arrays import Array, Bytes, Floats, Int64s
+from fastbleu.errors import InputError, check_choice, check_integer
+from fastbleu.metrics.base import Result
+from fastbleu.parallel import even_chunks, ordered_map, worker_count
+
+Outcome = TypeVar("Outcome")
+Pair = tuple[Result[Any], Result[Any]]
+
+DEFAULT_SEED = 12345
+DEFAULT_RESAMPLES = {"randomization": 10_000, "bootstrap": 1_000}
+MAX_RESAMPLES = {"randomization": 100_000_000, "bootstrap": 1_000_000}
+
+# Differences this close are equal but for rounding, which is about 1e-13 on a scale of 100.
+_TIE = 1e-12
+
+# NumPy draws swaps 32 at a time, so a block with a multiple of 32 resamples wastes none.
+_SWAPS_PER_DRAW = 32
+_BLOCK_BYTES = 1 << 21
+_BYTES_IN_USE = 1 << 27
+_TILE_WIDTH = 512
+
+
+class Interval(NamedTuple):
+    """The mean of the bootstrap scores, and the ends of their central 95%."""
+
+    mean: float
+    low: float
+    high: float
+
+    @property
+    def half_width(self) -> float:
+        """What sacrebleu prints after "±"."""
+        return 0.5 * (self.high - self.low)
+
+
+def checked_resamples(test: str, resamples: int | None, seed: int | None) -> int:
+    """The number of resamples, by default sacrebleu's, once all three options are checked."""
+    check_choice("test", test, DEFAULT_RESAMPLES)
+    if seed is not None:
+        check_integer("seed", seed, 0)
+    if resamples is None:
+        return DEFAULT_RESAMPLES[test]
+    check_integer("resamples", resamples, 1, MAX_RESAMPLES[test])
+    return int(resamples)
+
+
+def confidence_intervals(
+    results: Sequence[Result[Any]],
+    *,
+    resamples: int | None = None,
+    seed: int | None = DEFAULT_SEED,
+    after_trials: int = 0,
+    workers: int | None = None,
+) -> list[Interval]:
+    """A bootstrap interval for each result. A `seed` of None draws afresh.
+
+    `after_trials` skips the draws of that many randomization trials, as sacrebleu does for every
+    system but the baseline when it adds intervals to that test.
+    """
+    resamples = checked_resamples("bootstrap", resamples, seed)
+    if not results:
+        return []
+    generator = np.random.default_rng(seed)
+    _skip_swaps(generator, after_trials * results[0].segments)
+    scores = _bootstrap_scores(results, resamples, generator, workers)
+    scores.sort()
+    tail = resamples // 40
+    return [Interval(float(row.mean()), float(row[tail]), float(row[-1 - tail])) for row in scores]
+
+
+def p_values(
+    pairs: Sequence[Pair],
+    *,
+    test: str = "randomization",
+    resamples: int | None = None,
+    seed: int | None = DEFAULT_SEED,
+    workers: int | None = None,
+) -> list[float]:
+    """The two-sided p-value of each (baseline, system), whose two results share one metric.
+
+    `test` is "randomization" or "bootstrap". A resample that ties with the observed difference
+    counts, so a system has p = 1 against its own copy.
+    """
+    resamples = checked_resamples(test, resamples, seed)
+    if any(first.metric != second.metric for first, second in pairs):
+        raise InputError("a paired test needs both systems scored with the same settings")
+    if not pairs:
+        return []
+    count = _randomization_extremes if test == "randomization" else _bootstrap_extremes
+    extremes = count(pairs, resamples, np.random.default_rng(seed), workers)
+    return [(int(extreme) + 1) / (resamples + 1) for extreme in extremes]
+
+
+def holm(values: Sequence[float]) -> list[float]:
+    """p-values adjusted by Holm's (1979) step-down method, in their given order."""
+    order = np.argsort(values, kind="stable")
+    scaled = np.take(values, order) * np.arange(len(values), 0, -1)
+    adjusted = np.empty(len(values))
+    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return adjusted.tolist()  # type: ignore[no-any-return]
+
+
+def _as_extreme(differences: Floats, pair: Pair) -> int:
+    return int(np.count_nonzero(differences >= abs(pair[0].score - pair[1].score) - _TIE))
+
+
+def _members(pairs: Sequence[Pair]) -> list[Result[Any]]:
+    return list(dict.fromkeys(result for pair in pairs for result in pair))
+
+
+def _randomization_extremes(
+    pairs: Sequence[Pair], trials: int, generator: np.random.Generator, workers: int | None
+) -> Iterable[int]:
+    resampler = _Resampler(_members(pairs))
+
+    def draw(size: int) -> tuple[int, bytes]:
+        return size, generator.bytes(-(-size * resampler.segments // 8))
+
+    def judge(block: tuple[int, bytes]) -> Array:
+        size, bits = block
+        swaps = np.unpackbits(
+            np.frombuffer(bits, np.uint8), count=size * resampler.segments, bitorder="little"
+        )
+        swapped = resampler.sums(swaps.reshape(size, -1))
+        extremes = []
+        for first, second in pairs:
+            moved, formula = swapped[second] - swapped[first], first.metric.formula
+            gaps = formula(first.sums + moved, False) - formula(second.sums - moved, False)
+            extremes.append(_as_extreme(np.abs(gaps), (first, second)))
+        return np.array(extremes)
+
+    return sum(resampler.map(judge, draw, trials, workers), np.zeros(len(pairs), np.int64))
+
+
+def _skip_swaps(generator: np.random.Generator, swaps: int) -> None:
+    steps, half_step = divmod(-(-swaps // _SWAPS_PER_DRAW), 2)
+    generator.bit_generator.advance(steps)  # type: ignore[attr-defined]
+    if half_step:
+        generator.bytes(_SWAPS_PER_DRAW // 8)
+
+
+def _bootstrap_extremes(
+    pairs: Sequence[Pair], resamples: int, generator: np.random.Generator, workers: int | None
+) -> Iterable[int]:
+    results = _members(pairs)
+    scores = dict(
+        zip(results, _bootstrap_scores(results, resamples, generator, workers), strict=True)
+    )
+    for first, second in pairs:
+        differences = np.abs(scores[second] - scores[first])
+        yield _as_extreme(differences - differences.mean(), (first, second))
+
+
+def _bootstrap_scores(
+    results: Sequence[Result[Any]],
+    resamples: int,
+    generator: np.random.Generator,
+    workers: int | None,
+) -> Floats:
+    """`[len(results), resamples]`."""
+    resampler = _Resampler(results)
+    segments = resampler.segments
+
+    def draw(size: int) -> Bytes:
+        weights = np.zeros((size, segments), np.uint8)
+        for run in even_chunks(size, 8 * segments):
+            drawn = generator.integers(segments, size=weights[run].shape)
+            kernels.resampling.count_draws(drawn, weights[run])
+        return weights
+
+    def score(weights: Bytes) -> Floats:
+        sums = resampler.sums(weights)
+        return np.array([result.metric.formula(sums[result], False) for result in results])
+
+    return np.hstack(list(resampler.map(score, draw, resamples, workers)))
+
+
+class _Resampler:
+    """Weighted sums of the rows of several results. Results may share one array of rows."""
+
+    def __init__(self, results: Sequence[Result[Any]]) -> None:
+        self.segments = results[0].segments
+        self._results = results
+        self._rows = {id(result.statistics): result.statistics for result in results}
+        for rows in self._rows.values():
+            if len(rows) != self.segments:
+                raise InputError(
+                    f"one result has {self.segments:,} segments and another {len(rows):,}: "
+                    "resampling needs the same segments in each"
+                )
+            if rows.dtype != np.int64 or rows.max() > np.iinfo(np.int32).max:
+                raise InputError("resampling needs a text metric's rows for single segments")
+
+    def sums(self, weights: Bytes) -> dict[Result[Any], Int64s]:
+        """For each result, a row of statistics for each row of `weights`."""
+        sums = {}
+        for key, rows in self._rows.items():
+            sums[key] = np.zeros((len(weights), rows.shape[1]), np.int64)
+            tile = np.empty((rows.shape[1], _TILE_WIDTH), np.int32)
+            kernels.resampling.add_weighted_rows(weights, rows, tile, sums[key])
+        return {result: sums[id(result.statistics)] for result in self._results}
+
+    def map(
+        self,
+        function: Callable[[Any], Outcome],
+        draw: Callable[[int], Any],
+        resamples: int,
+        workers: int | None,
+    ) -> Iterator[Outcome]:
+        """`function(draw(size))` for each block. Only this thread draws, so the order is fixed."""
+        cost = self.segments + sum(rows[0].nbytes for rows in self._rows.values())
+        step = _SWAPS_PER_DRAW * max(1, _BLOCK_BYTES // (cost * _SWAPS_PER_DRAW))
+        threads = min(worker_count(workers), max(1, _BYTES_IN_USE // (cost * step)))
+        sizes = (min(step, resamples - start) for start in range(0, resamples, step))
+        return ordered_map(function, map(draw, sizes), threads)

@@ -1,0 +1,92 @@
+"""Output files, which appear only when complete and never replace an input."""
+
+import errno
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from fastbleu.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+_STDIN, _STDOUT, _STDERR = range(3)
+
+
+@contextmanager
+def output_file(
+    path: PathLike, *, inputs: Iterable[PathLike] = (), binary: bool = False
+) -> Iterator[IO[Any]]:
+    """Open `path` for writing: bytes, or UTF-8 text whose line ends are left as written.
+
+    The file takes its place when the block ends without an error; until then an older one stays
+    whole. Enter the block before long work, so that a bad path fails at once. A link is written
+    through, and an older file's permissions are kept. A pipe, a device or "-" (stdout) cannot
+    wait, and is written directly. Among `inputs`, "-" is stdin.
+    """
+    name = os.fspath(path)
+    existing = None
+    if name != "-":
+        with suppress(FileNotFoundError):
+            existing = Path(name).stat()
+    if existing and stat.S_ISREG(existing.st_mode):
+        for source in map(os.fspath, inputs):
+            if _is_same(existing, _STDIN if source == "-" else source):
+                raise InputError(f"{name} is also an input: choose another name for the output")
+
+    # Replacing or reopening the file behind /dev/stdout would lose what else is printed there.
+    streams = [stream for stream in (_STDOUT, _STDERR) if existing and _is_same(existing, stream)]
+    if name == "-" or streams:
+        sys.stdout.flush()
+        with _open(os.dup(streams[0] if streams else _STDOUT), binary) as file:
+            yield file
+    elif name.endswith(os.sep):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), name)
+    elif existing and not stat.S_ISREG(existing.st_mode):
+        with _open(os.open(name, os.O_WRONLY), binary) as file:
+            yield file
+    else:
+        with _replacing(name, existing, binary) as file:
+            yield file
+
+
+@contextmanager
+def _replacing(name: str, existing: os.stat_result | None, binary: bool) -> Iterator[IO[Any]]:
+    target = Path(name).resolve()
+    if existing and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), name)
+    unfinished = target.with_name(f".fastbleu-{os.urandom(8).hex()}.part")
+    mode = stat.S_IMODE(existing.st_mode) if existing else 0o666
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    try:
+        descriptor = os.open(unfinished, flags, mode)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, name) from None
+    try:
+        with _open(descriptor, binary) as file:
+            if existing:
+                with suppress(OSError, AttributeError):  # not our group, or no groups here
+                    os.fchown(descriptor, -1, existing.st_gid)
+                unfinished.chmod(mode)  # the umask may have taken bits away
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        unfinished.replace(target)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _open(descriptor: int, binary: bool) -> IO[Any]:
+    if binary:
+        return os.fdopen(descriptor, "wb")
+    return os.fdopen(descriptor, "w", encoding="utf-8", errors="backslashreplace", newline="")
+
+
+def _is_same(status: os.stat_result, other: str | int) -> bool:
+    try:
+        return os.path.samestat(status, os.stat(other))  # noqa: PTH116 (it may be a descriptor)
+    except OSError:
+        return False
