@@ -19,9 +19,31 @@ _LEFTOVERS = ("@@ ", "▁", "</s>", "<pad>", "<unk>")
 _KANA = "\u3040-\u30ff"
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 _THAI_LAO_BURMESE_KHMER = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_HIGH_BYTES_BELOW_THAI = bytes(range(0x0E))
 
 # Segmented Chinese has under two characters to a word, and a whole sentence has many more.
 _UNSPACED_WORD_LENGTH = 3
+
+_HAS_LEFTOVER = (
+    "the text contains {!r}, which is scored as text: "
+    "undo subword splitting and drop special tokens first"
+)
+_IS_TOKENIZED = (
+    "most hypotheses end in ' .', so they look tokenized already, and the score may not "
+    "compare with others: detokenize them, or use the tokenizer 'none' if you mean it"
+)
+_IS_TOKEN_LIST = (
+    "each hypothesis is a sentence, but its references are single words: beside a string, "
+    "a list means several references, so join the tokens or split the hypotheses too"
+)
+_ACCENTS_DIFFER = (
+    "accents are composed on one side and decomposed on the other, so equal words differ: "
+    'use normalize="NFC" (--normalize NFC)'
+)
+_IS_UNSPACED = (
+    "the text is mostly in a script without spaces, so whole phrases count as one word "
+    "and the score is far too low: use the tokenizer {}"
+)
 
 # Messages, by the kind of mistake.
 Advice = dict[str, str]
@@ -82,51 +104,22 @@ def advice_on_strings(
     tokenizers = [unit.tokenize for unit in units if isinstance(unit, Words)]
     for leftover in _LEFTOVERS:
         if leftover in both:
-            yield (
-                "leftover",
-                (
-                    f"the text contains {leftover.strip()!r}, which is scored as text: "
-                    "undo subword splitting and drop special tokens first"
-                ),
-            )
+            yield "leftover", _HAS_LEFTOVER.format(leftover.strip())
             break
-    tokenized = sum(text.rstrip().endswith(" .") for text in hypotheses) * 2 > len(hypotheses)
-    if tokenized and any(tokenizer != "none" for tokenizer in tokenizers):
-        yield (
-            "tokenized",
-            (
-                "most hypotheses end in ' .', so they look tokenized already, and the score may not "
-                "compare with others: detokenize them, or use the tokenizer 'none' if you mean it"
-            ),
-        )
+    if " ." in offered and any(tokenizer != "none" for tokenizer in tokenizers):
+        endings = sum(text.rstrip().endswith(" .") for text in hypotheses)
+        if endings * 2 > len(hypotheses):
+            yield "tokenized", _IS_TOKENIZED
     if len(references) > len(hypotheses) and _are_single_words(references, hypotheses):
-        yield (
-            "token list",
-            (
-                "each hypothesis is a sentence, but its references are single words: beside a string, "
-                "a list means several references, so join the tokens or split the hypotheses too"
-            ),
-        )
+        yield "token list", _IS_TOKEN_LIST
     if both.isascii():
         return
     if not all(unit.normalize for unit in units) and (
         _composes_into(offered, wanted) or _composes_into(wanted, offered)
     ):
-        yield (
-            "accents",
-            (
-                "accents are composed on one side and decomposed on the other, so equal words differ: "
-                'use normalize="NFC" (--normalize NFC)'
-            ),
-        )
+        yield "accents", _ACCENTS_DIFFER
     if ("13a" in tokenizers or "intl" in tokenizers) and (better := _better_tokenizer(both)):
-        yield (
-            "unspaced",
-            (
-                "the text is mostly in a script without spaces, so whole phrases count as one word "
-                f"and the score is far too low: use the tokenizer {better}"
-            ),
-        )
+        yield "unspaced", _IS_UNSPACED.format(better)
 
 
 def _are_single_words(references: list[str], hypotheses: list[str]) -> bool:
@@ -145,6 +138,10 @@ def _better_tokenizer(text: str) -> str | None:
     def count(script: str) -> int:
         return sum(map(len, re.findall(f"[{script}]+", text)))
 
+    # Saves compiling the patterns for most text: in UTF-16, these scripts have high bytes from 0E.
+    high_bytes = text.encode("utf-16-le", "surrogatepass")[1::2]
+    if len(high_bytes.translate(None, _HIGH_BYTES_BELOW_THAI)) * 4 < len(text):
+        return None
     unspaced, words = count(_KANA + _HAN + _THAI_LAO_BURMESE_KHMER), text.split()
     if unspaced * 2 <= sum(map(len, words)) or unspaced < _UNSPACED_WORD_LENGTH * len(words):
         return None

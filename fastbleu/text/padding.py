@@ -75,7 +75,7 @@ def _as_ids(ids: Any) -> Array:
 def _special_ids(name: str, value: Any, ids: Array) -> Int64s:
     """Those of one or several ids that an array of this type can hold."""
     try:
-        several = isinstance(value, Iterable) and getattr(value, "ndim", 1)
+        several = isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
         given = [] if value is None else list(map(operator.index, value if several else [value]))
     except TypeError:
         raise InputError(f"{name} must be an integer or several, not {value!r}") from None

@@ -72,7 +72,9 @@ def intern(hypotheses: Spans, references: Spans, groups: Int64s) -> tuple[Sequen
         if tokens > _SPARSE_SLOTS // 4:
             tokens = max(int(np.diff(offsets).max()), _SPARSE_SLOTS // 4)
         kernels.interning.intern_words(
-            *references[:3],
+            references.text,
+            references.starts,
+            references.ends,
             offsets,
             *hypotheses,
             HASH_MULTIPLIER,

@@ -117,7 +117,7 @@ class Tokens(Stored):
         found = ranges(self._starts, self._lengths)[np.argmax(ids < 0)]
         row, *rest = np.unravel_index(found, self.shape)
         raise InputError(
-            f"the negative id {self._ids[found]} in row {row}, position {rest[-1]} would be scored: "
+            f"the negative id {self._ids[found]} in row {row}, position {rest[-1]} is no token: "
             "if it is padding, add it to pad_id, which takes several ids, as in pad_id=(1, -100)"
         )
 

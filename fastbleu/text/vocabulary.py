@@ -68,7 +68,7 @@ class Vocabulary(Stored):
         return self.encode_text(strings_of(column, "texts"), unit, workers)
 
     def encode_text(self, text: Text, unit: Words, workers: int | None = None) -> Tokens:
-        def number_within(chunk: slice) -> tuple[list[str], Int32s, Int32s, Int64s]:
+        def number_within(chunk: slice) -> tuple[list[str], Int64s, Int32s, Int64s]:
             spans = unit.cut(text[chunk].utf8())
             firsts = first_occurrences(spans)
             distinct = np.flatnonzero(firsts.flat == np.arange(len(firsts.flat)))

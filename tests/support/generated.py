@@ -39,7 +39,9 @@ def id_corpora(draw, most_references=3):
     return [row() for _ in segments], references
 
 
-_WORDS = ["the", "a", "of", "river", "stone", "light", "grows", "quietly", "under", "old", "bridge", "we", "walk", "it's", "well-known", "3.5", "1,000", "(today)", "Müller", "café", "straße", "кот", "спит", "дом", "“yes”", "and,", "then.", "Why?", "&amp;", "5-3", "New", "York"]
+_PROSE = """the a of river stone light grows quietly under old bridge we walk it's well-known 3.5
+1,000 (today) Müller café straße кот спит дом “yes” and, then. Why? &amp; 5-3 New York"""
+_WORDS = _PROSE.split()
 
 
 def sentences(count, seed=0):
