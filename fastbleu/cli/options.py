@@ -10,10 +10,10 @@ from typing import Any
 
 from fastbleu.errors import warn
 from fastbleu.metrics.base import TextMetric
-from fastbleu.metrics.bleu import BLEU, SMOOTHING
+from fastbleu.metrics.bleu import BLEU, SMOOTHING, VARIANTS
 from fastbleu.metrics.chrf import ChrF
 from fastbleu.metrics.overlap import Overlap
-from fastbleu.text import rules
+from fastbleu.text import tokenizers
 from fastbleu.text.units import NORMAL_FORMS
 
 
@@ -41,12 +41,14 @@ def add_text_options(parser: argparse.ArgumentParser) -> None:
         "-tok",
         "--tokenize",
         metavar="NAME",
-        help=f"one of {', '.join(rules.BUILT_IN)} (default: 13a, or what suits -l)",
+        help=f"one of {', '.join(tokenizers.NAMES)} (default: 13a, or what suits -l); "
+        "a SentencePiece model's path follows its name, as in spm:PATH",
     )
     add(
         "-l",
         "--language-pair",
-        type=_language_pair,
+        type=_target_language,
+        dest="target_language",
         metavar="SRC-TRG",
         help="such as en-zh; a target of zh, ja or ko selects its tokenizer",
     )
@@ -98,6 +100,12 @@ def add_bleu_options(parser: argparse.ArgumentParser) -> None:
         choices=["closest", "shortest"],
         default=BLEU.ref_length,
         help="which of several references sets the brevity penalty (default: %(default)s)",
+    )
+    add(
+        "--variant",
+        choices=VARIANTS,
+        default=BLEU.variant,
+        help="whose formula to use (default: %(default)s)",
     )
 
 
@@ -187,6 +195,7 @@ def bleu_from(args: argparse.Namespace) -> BLEU:
         smooth_value=smooth_value,
         effective_order=args.effective_order,
         ref_length=args.ref_length,
+        variant=args.variant,
     )
 
 
@@ -208,7 +217,7 @@ def overlap_from(args: argparse.Namespace) -> Overlap:
 
 def text_settings_from(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords `tokenize`, `lowercase` and `normalize`."""
-    tokenize = args.tokenize or "13a"
+    tokenize = args.tokenize or tokenizers.for_language(args.target_language)
     return {"tokenize": tokenize, "lowercase": args.lowercase, "normalize": args.normalize}
 
 
@@ -230,11 +239,11 @@ def _metric_name(text: str) -> str:
     return name
 
 
-def _language_pair(text: str) -> list[str]:
+def _target_language(text: str) -> str:
     languages = text.split("-")
     if len(languages) < 2 or not all(languages):
         raise argparse.ArgumentTypeError(f"{text!r} is not a source and a target, such as en-de")
-    return languages
+    return languages[1]
 
 
 def _numbers(text: str) -> list[float]:
