@@ -1,0 +1,120 @@
+"""Files scored as they are read, in memory that does not grow with their size."""
+
+import os
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import ExitStack, closing
+from typing import Any
+
+from fastbleu.engine.counting import advisor_for, text_metrics
+from fastbleu.engine.runs import Chunk, count_run
+from fastbleu.engine.tally import Tally
+from fastbleu.metrics.base import TextMetric
+from fastbleu.parallel import ordered_map, progress_bar, worker_count
+from fastbleu.readers import Location, Reading
+from fastbleu.readers.aligned import runs_of
+from fastbleu.readers.sources import sources_of
+
+
+def score_files(
+    hypothesis: Location,
+    references: Location | Iterable[Location] | None,
+    metrics: Iterable[TextMetric[Any]],
+    *,
+    hyp_column: str | None = None,
+    ref_column: str | Iterable[str] = (),
+    num_refs: int = 1,
+    blank_ref: str = "empty",
+    encoding: str = "utf-8",
+    table_format: str | None = None,
+    quoting: str | None = None,
+    keep_sentences: bool = False,
+    workers: int | None = None,
+    progress: bool = False,
+    client: Any = None,
+) -> list[Any]:
+    """A result for each metric, from line files or tables of any size.
+
+    hypothesis: a path, "-" for stdin, or one file's shards as a list or a pattern.
+    references: one of those for each reference; none if they are in the hypotheses' table.
+    hyp_column, ref_column: where a table has the hypotheses, and one or more sets of references.
+    num_refs: how many references each line of a reference file holds, with tabs between them.
+    blank_ref: a blank reference is an "empty" one, as in sacrebleu, or a "missing" one.
+    table_format: "jsonl", "csv", "tsv", "parquet" or "lines", where the suffix does not say.
+    quoting: "csv" or "none", for whether a cell of CSV or TSV may stand between quotes.
+    keep_sentences: keep each segment's statistics, and not only their sums.
+    client: a Dask client, whose workers then read the files.
+    """
+    checked = text_metrics(metrics)
+    reading = Reading(
+        encoding=encoding,
+        num_refs=num_refs,
+        hyp_column=hyp_column,
+        ref_columns=_several(ref_column),
+        blank_ref=blank_ref,
+        table_format=table_format,
+        quoting=quoting,
+    )
+    chunks = count_files(
+        hypothesis,
+        _several(references),
+        checked,
+        reading,
+        keep=keep_sentences,
+        workers=workers,
+        progress=progress,
+        client=client,
+    )
+    tallies = summed(chunks, checked)
+    return [tally.result(metric, workers) for tally, metric in zip(tallies, checked, strict=True)]
+
+
+def count_files(
+    hypothesis: Location,
+    references: Sequence[Location],
+    metrics: Sequence[TextMetric[Any]],
+    reading: Reading,
+    *,
+    keep: bool = False,
+    workers: int | None = None,
+    progress: bool = False,
+    client: Any = None,
+) -> Generator[Chunk, None, None]:
+    """The segments in order, a chunk at a time. If `keep`, each tally has one block of rows.
+
+    There is at least one chunk. Files of unequal length may be an error only after the last.
+    """
+    worker_count(workers)
+    sources = sources_of(hypothesis, references, reading)
+    advisor = advisor_for(metrics)
+    with ExitStack() as stack:
+        chunks: Iterable[Chunk]
+        if client is None:
+            runs, total = stack.enter_context(closing(runs_of(sources))), None
+            chunks = ordered_map(
+                lambda run: count_run(run, metrics, reading.blank_is_missing, keep), runs, workers
+            )
+        else:
+            from fastbleu.engine.cluster import counting_on
+
+            total, chunks = stack.enter_context(counting_on(client, sources, metrics, keep))
+        advance = stack.enter_context(progress_bar(progress, total))
+        for chunk in chunks:
+            advisor.give(chunk.advice)
+            advance(len(chunk))
+            yield chunk
+
+
+def summed(chunks: Iterable[Chunk], metrics: Sequence[TextMetric[Any]]) -> list[Tally]:
+    """One tally for each metric."""
+    totals = [Tally.empty(metric) for metric in metrics]
+    for chunk in chunks:
+        for total, tally in zip(totals, chunk.tallies, strict=True):
+            total.add(tally)
+    return totals
+
+
+def _several(given: Any) -> tuple[Any, ...]:
+    if given is None:
+        return ()
+    one = isinstance(given, str | bytes | os.PathLike) or not isinstance(given, Iterable)
+    return (given,) if one else tuple(given)

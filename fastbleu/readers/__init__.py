@@ -1,0 +1,23 @@
+"""Line files and tables, read once, as aligned chunks or whole."""
+
+from fastbleu.readers.json_lines import read_json_lines
+from fastbleu.readers.reading import Reading
+from fastbleu.readers.sources import Location
+from fastbleu.readers.whole import (
+    paired_lines,
+    read_corpus,
+    read_references,
+    read_segments,
+    read_system,
+)
+
+__all__ = [
+    "Location",
+    "Reading",
+    "paired_lines",
+    "read_corpus",
+    "read_json_lines",
+    "read_references",
+    "read_segments",
+    "read_system",
+]

@@ -1,0 +1,86 @@
+"""What every format's reader yields: rows that are cheap to find, and parsed later by a worker."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastbleu.arrays import Int64s
+from fastbleu.errors import InputError
+from fastbleu.readers.sources import Source
+from fastbleu.text.advice import Advice
+from fastbleu.text.texts import Texts
+
+_LISTED_COLUMNS = 40
+_SHOWN_CHARACTERS = 60
+
+
+class Cells(NamedTuple):
+    """A column of references: each row has the next `counts[i]` texts, or one if that is None."""
+
+    texts: Texts
+    counts: Int64s | None = None
+
+    @property
+    def rows(self) -> Int64s:
+        """The row of each text."""
+        if self.counts is None:
+            return np.arange(len(self.texts))
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+
+@dataclass(slots=True)
+class Part:
+    """What one file supplies for a run of segments."""
+
+    hypotheses: Texts | None = None
+    references: list[Cells] = field(default_factory=list)
+    kept: dict[str, list[Any]] = field(default_factory=dict)
+    advice: Advice = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Block:
+    """`rows` has a length and can be sliced. `parse` turns it, or any slice of it, into a part."""
+
+    rows: Any
+    parse: Callable[[Any], Part]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, run: slice) -> "Block":
+        return replace(self, rows=self.rows[run])
+
+
+# A reader is sent how many rows of its last block were used, or None for all. The others open its
+# next block, so that files which break at different places still give chunks of an even size.
+Blocks = Generator[Block, int | None, None]
+
+
+def find_columns(source: Source, found: Sequence[str], where: str) -> list[int]:
+    """The position of each of `source.columns`. Letter case and outer spaces only break ties."""
+    listed = ", ".join(repr(name[:_SHOWN_CHARACTERS]) for name in found[:_LISTED_COLUMNS])
+    listed = (listed or "none") + ", ..." * (len(found) > _LISTED_COLUMNS)
+    reading = source.reading
+    if reading.hyp_column is None if source.has_hypotheses else not reading.ref_columns:
+        flag = "--hyp-column" if source.has_hypotheses else "--ref-column"
+        raise InputError(
+            f"{where} is a table with the columns {listed}: choose one with {flag}, "
+            "or score its lines as they are with --table-format lines"
+        )
+    positions = []
+    for column in source.columns:
+        matching = columns_named(column, found)
+        if len(matching) != 1:
+            problem = "more than one" if matching else "no"
+            raise InputError(f"{where} has {problem} column {column!r}; its columns are {listed}")
+        positions += matching
+    return positions
+
+
+def columns_named(column: str, found: Sequence[str]) -> list[int]:
+    wanted = column.strip().casefold()
+    alike = [index for index, name in enumerate(found) if name.strip().casefold() == wanted]
+    return [index for index in alike if found[index] == column] or alike

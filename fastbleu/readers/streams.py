@@ -1,0 +1,109 @@
+"""A piece of a file as a stream of UTF-8, whatever its compression and encoding."""
+
+import codecs
+import importlib
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from fastbleu.errors import InputError
+from fastbleu.readers.sources import STDIN, Piece
+
+_STEP = 1 << 16
+
+
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+
+
+def undecodable(name: str, line: int, encoding: str) -> InputError:
+    return InputError(
+        f"{name}, line {line:,} is not {encoding} text: name the file's encoding with --encoding, "
+        "such as utf-16 or cp1252"
+    )
+
+
+@contextmanager
+def opened(piece: Piece, encoding: str) -> Iterator[io.BufferedIOBase]:
+    """Bytes that claim to be UTF-8. Checking that is left to the threads that score them."""
+    with ExitStack() as stack:
+        stream: Any
+        if piece.path == STDIN:
+            if sys.stdin is None:
+                raise InputError("stdin is closed: name a file")
+            stream = sys.stdin.buffer
+        else:
+            stream = stack.enter_context(Path(piece.path).open("rb"))
+        if piece.compression:
+            stack.enter_context(_naming_damage(piece))
+            stream = stack.enter_context(importlib.import_module(piece.compression).open(stream))
+        if piece.stop is not None:
+            stream = io.BufferedReader(_Stream(_byte_range(stream, piece.start, piece.stop)))
+        if not is_utf8(encoding):
+            stream = io.BufferedReader(_Stream(_transcoded(stream, piece.name, encoding)))
+        yield stream
+
+
+@contextmanager
+def _naming_damage(piece: Piece) -> Iterator[None]:
+    import lzma
+    import zlib
+
+    try:
+        yield
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(
+            f"{piece.name} is cut short, damaged, or not compressed as its suffix says: {error}"
+        ) from error
+
+
+class _Stream(io.RawIOBase):
+    """Reads from an iterator of byte strings."""
+
+    def __init__(self, parts: Iterator[bytes]) -> None:
+        self._parts = filter(None, parts)
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        rest = self._rest or memoryview(next(self._parts, b""))
+        size = min(len(buffer), len(rest))
+        buffer[:size], self._rest = rest[:size], rest[size:]
+        return size
+
+
+def _byte_range(file: io.BufferedIOBase, start: int, stop: int) -> Iterator[bytes]:
+    """The lines that begin from `start` up to `stop`, whole."""
+    if start:
+        file.seek(start - 1)
+        while file.tell() < stop and (skipped := file.readline(_STEP)):
+            if skipped.endswith(b"\n"):
+                break
+    part = b"\n"
+    while file.tell() < stop and (part := file.read(min(_STEP, stop - file.tell()))):
+        yield part
+    while not part.endswith(b"\n") and (part := file.readline(_STEP)):
+        yield part
+
+
+def _transcoded(stream: io.BufferedIOBase, name: str, encoding: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line, more = 1, True
+    while more:
+        part, state = stream.read(_STEP), decoder.getstate()
+        more = bool(part)
+        try:
+            text = decoder.decode(part, final=not more).encode()
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                decoder.setstate(state)
+                sound = part[: max(0, len(part) - len(error.object) + error.start)]
+                line += decoder.decode(sound).count("\n")
+            raise undecodable(name, line, encoding) from error
+        line += text.count(b"\n")
+        yield text
