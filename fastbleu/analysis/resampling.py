@@ -30,7 +30,6 @@ _TIE = 1e-12
 _SWAPS_PER_DRAW = 32
 _BLOCK_BYTES = 1 << 21
 _BYTES_IN_USE = 1 << 27
-_TILE_WIDTH = 512
 
 
 class Interval(NamedTuple):
@@ -201,15 +200,13 @@ class _Resampler:
                     f"one result has {self.segments:,} segments and another {len(rows):,}: "
                     "resampling needs the same segments in each"
                 )
-            if rows.dtype != np.int64 or rows.max() > np.iinfo(np.int32).max:
-                raise InputError("resampling needs a text metric's rows for single segments")
 
     def sums(self, weights: Bytes) -> dict[Result[Any], Int64s]:
         """For each result, a row of statistics for each row of `weights`."""
         sums = {}
         for key, rows in self._rows.items():
             sums[key] = np.zeros((len(weights), rows.shape[1]), np.int64)
-            tile = np.empty((rows.shape[1], _TILE_WIDTH), np.int32)
+            tile = np.empty((rows.shape[1], kernels.resampling.TILE_WIDTH), np.int16)
             kernels.resampling.add_weighted_rows(weights, rows, tile, sums[key])
         return {result: sums[id(result.statistics)] for result in self._results}
 
