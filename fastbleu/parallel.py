@@ -30,12 +30,13 @@ def worker_count(workers: int | None) -> int:
     return os.cpu_count() or 1
 
 
-def chunks_by_size(sizes: Array) -> list[slice]:
-    """Cut rows into runs of about `CHUNK_SIZE`; a larger row is never split."""
+def chunks_by_size(sizes: Array, times: int = 1) -> list[slice]:
+    """Cut rows into runs of about `times * CHUNK_SIZE`; a larger row is never split."""
     ends = np.cumsum(sizes)
     if not len(ends):
         return []
-    cuts = np.searchsorted(ends, np.arange(CHUNK_SIZE, ends[-1], CHUNK_SIZE)) + 1
+    step = times * CHUNK_SIZE
+    cuts = np.searchsorted(ends, np.arange(step, ends[-1], step)) + 1
     return [slice(*run) for run in pairwise(sorted({0, *cuts.tolist(), len(ends)}))]
 
 

@@ -8,7 +8,7 @@ bytes decide equality.
 
 import numpy as np
 
-from fastbleu.kernels.intrinsics import equal, load, load_word, low_bits
+from fastbleu.kernels.intrinsics import equal, load, load_word, low_bits, lowest_bit
 from fastbleu.kernels.jit import Bytes, Int32s, Int32sOut, Int64s, inline, kernel
 
 _COMPARED = 32
@@ -19,25 +19,26 @@ Words = tuple[Bytes, Int32s, Int32s]
 
 @inline
 def _hash(text: Bytes, start: int, length: int, multiplier: int) -> int:
-    """Mix every byte of a token. Words overlap at its end, so that short ones need no branch."""
+    """Mix every byte of a token. Three overlapping words cover most, with no branch."""
     factor = np.uint64(multiplier)
     kept, last = low_bits(8 * length), max(length - 8, 0)
-    mixed = np.uint64(length)
-    for offset in range(0, _HASHED, 8):
-        mixed = (mixed ^ load_word(text, start + min(offset, last)) & kept) * factor
-        mixed = mixed << 29 | mixed >> 35
-    if length > _HASHED:
-        for offset in range(_HASHED, length, 8):
-            mixed = (mixed ^ load_word(text, start + min(offset, last))) * factor
-            mixed = mixed << 29 | mixed >> 35
-    return int(np.int64(mixed * factor >> 32))
+    mixed = (load_word(text, start) & kept) * factor
+    mixed = (mixed << 29 | mixed >> 35) ^ load_word(text, start + (last >> 1)) & kept
+    mixed = mixed * factor + (load_word(text, start + last) & kept) + np.uint64(length)
+    offset = 8
+    while length > _HASHED and offset < last:
+        mixed *= factor
+        mixed = (mixed << 29 | mixed >> 35) ^ load_word(text, start + offset)
+        offset += 8
+    return int(np.int64((mixed ^ mixed >> 32) * factor >> 32))
 
 
 @inline
-def _differ(left: Bytes, left_start: int, right: Bytes, right_start: int, length: int) -> int:
-    """A mask of the differences in up to 32 bytes."""
-    same = equal(load(left, left_start, _COMPARED), load(right, right_start, _COMPARED))
-    return ~same & low_bits(min(length, _COMPARED))  # type: ignore[no-any-return]
+def _same(left: Bytes, left_start: int, right: Bytes, right_start: int, length: int) -> bool:
+    offset = 0
+    while offset < length and left[left_start + offset] == right[right_start + offset]:
+        offset += 1
+    return offset == length
 
 
 @inline
@@ -47,20 +48,23 @@ def _find(
     """The slot that holds this token or is free for it, and the token's id there or -1."""
     known_text, known_starts, known_ends = known
     slot = _hash(text, start, length, multiplier)
+    opening = load(text, start, _COMPARED)
     while True:
         slot &= len(slots) - 1
         entry = np.int64(slots[np.uint64(slot)])
         live = np.int64(first - 1 - entry) >> 63  # all ones, or 0 for a stale entry
         other = np.uint64(entry & live)
         other_start = known_starts[other]
-        different = np.int64(_differ(text, start, known_text, other_start, length))
-        different |= known_ends[other] - other_start - length
-        if length > _COMPARED and live and not different:
-            for offset in range(_COMPARED, length, _COMPARED):
-                rest = length - offset
-                different |= _differ(text, start + offset, known_text, other_start + offset, rest)
+        agreeing = lowest_bit(~equal(opening, load(known_text, other_start, _COMPARED)))
+        different = min(agreeing - length, 0) | known_ends[other] - other_start - length
         if not different & live:
             return slot, int(entry | ~live)
+        if (
+            length > _COMPARED
+            and known_ends[other] - other_start == length
+            and _same(text, start, known_text, other_start, length)
+        ):
+            return slot, int(entry)
         slot += 1
 
 
@@ -86,13 +90,15 @@ def intern_words(
     """
     known = (reference_text, reference_starts, reference_ends)
     for segment in range(len(reference_offsets) - 1):
-        first = max(reference_offsets[segment], 0)  # says that no index counts from the end
-        for token in range(first, reference_offsets[segment + 1]):
+        first = reference_offsets[segment]
+        for token in range(np.uint64(first), np.uint64(reference_offsets[segment + 1])):
             start = reference_starts[token]
             length = reference_ends[token] - start
             slot, found = _find(reference_text, start, length, known, first, slots, multiplier)
-            reference_ids[token] = slots[np.uint64(slot)] = min(np.uint64(found), np.uint64(token))
-        for token in range(max(hypothesis_offsets[segment], 0), hypothesis_offsets[segment + 1]):
+            reference_ids[token] = slots[np.uint64(slot)] = min(np.uint64(found), token)
+        for token in range(
+            np.uint64(hypothesis_offsets[segment]), np.uint64(hypothesis_offsets[segment + 1])
+        ):
             start = hypothesis_starts[token]
             length = hypothesis_ends[token] - start
             found = _find(hypothesis_text, start, length, known, first, slots, multiplier)[1]

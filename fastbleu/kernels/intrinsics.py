@@ -134,6 +134,16 @@ def splat(typing: Any, value: Any, element: Any, lanes: Any) -> Any:
 
 
 @operation
+def lane(typing: Any, vector: Any, index: Any) -> Any:
+    """One lane of a vector."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_element(*args)
+
+    return vector.element(vector, types.int64), code
+
+
+@operation
 def convert(typing: Any, vector: Any, element: Any) -> Any:
     """Truncate or zero-extend each lane to the NumPy type `element`."""
     converted = Vector(element.instance_type, vector.lanes)
@@ -242,6 +252,11 @@ lowest_bit = _bit_operation(
     types.int64, lambda builder, mask: builder.cttz(mask, cgutils.false_bit)
 )
 
+# The position of the highest bit of a mask that has one.
+highest_bit = _bit_operation(
+    types.int64, lambda builder, mask: builder.sub(_INT64(63), builder.ctlz(mask, cgutils.true_bit))
+)
+
 without_lowest_bit = _bit_operation(
     types.uint64, lambda builder, mask: builder.and_(mask, builder.sub(mask, _INT64(1)))
 )
@@ -268,18 +283,27 @@ def array_at(typing: Any, address: Any, length: Any, element: Any) -> Any:
 
 @operation
 def tuple_item(typing: Any, address: Any, index: Any) -> Any:
-    """The addresses of an item of the Python tuple at `address` and of its type. Needs the GIL."""
-    returned = types.UniTuple(types.int64, 2)
+    """The address of an item of the Python tuple at `address`. Needs the GIL."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = context.get_python_api(builder).pyobj
+        shape = ir.FunctionType(pointer, [pointer, _INT64])
+        getter = cgutils.get_or_insert_function(builder.module, shape, "PyTuple_GetItem")
+        item = builder.call(getter, [builder.inttoptr(args[0], pointer), args[1]])
+        return builder.ptrtoint(item, _INT64)
+
+    return types.int64(types.int64, types.int64), code
+
+
+@operation
+def type_of(typing: Any, address: Any) -> Any:
+    """The address of the type of the Python object at `address`. Needs the GIL."""
 
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         python = context.get_python_api(builder)
-        shape = ir.FunctionType(python.pyobj, [python.pyobj, _INT64])
-        getter = cgutils.get_or_insert_function(builder.module, shape, "PyTuple_GetItem")
-        item = builder.call(getter, [builder.inttoptr(args[0], python.pyobj), args[1]])
-        found = [builder.ptrtoint(pointer, _INT64) for pointer in (item, python.get_type(item))]
-        return context.make_tuple(builder, returned, found)
+        return builder.ptrtoint(python.get_type(builder.inttoptr(args[0], python.pyobj)), _INT64)
 
-    return returned(types.int64, types.int64), code
+    return types.int64(types.int64), code
 
 
 @operation

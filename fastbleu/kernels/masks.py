@@ -5,6 +5,8 @@ vector has a bit for each position where the reference's (n+1)-gram equals the o
 token. A match takes the lowest bit that is still unused, so the bits taken are the clipped count.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fastbleu.kernels.intrinsics import (
@@ -12,16 +14,40 @@ from fastbleu.kernels.intrinsics import (
     clear_lanes,
     equal,
     having,
+    lane,
     load,
     low_bits,
     shift_lanes,
     splat,
     store,
 )
-from fastbleu.kernels.jit import BytesOut, Int32s, Int64s, TableOut, inline, kernel
+from fastbleu.kernels.jit import BytesOut, Int32s, Int64s, Int64sOut, TableOut, inline, kernel
 
 MAX_ORDER = 8
 _WINDOW = 64
+
+
+def _counter_within(window: int, mask_type: type) -> Callable[..., None]:
+    """Count against one reference that fits one window. That needs no marks, and most do fit."""
+
+    @inline
+    def count(hypothesis: Int32s, reference: Int32s, length: int, counts: Int64sOut) -> None:
+        tokens = load(reference, 0, window)
+        ending = zero = splat(0, mask_type, MAX_ORDER)
+        unused = splat(low_bits(length), mask_type, MAX_ORDER)
+        for token in hypothesis:
+            same = splat(equal(tokens, token), mask_type, MAX_ORDER)
+            ending = same & shift_lanes(ending + ending, -1)
+            free = ending & unused
+            unused = unused ^ free & (zero - free)
+        for order in range(len(counts)):
+            counts[order] = length - bit_count(lane(unused, order))
+
+    return count
+
+
+_count_short = _counter_within(_WINDOW // 2, np.uint32)
+_count_medium = _counter_within(_WINDOW, np.uint64)
 
 
 @inline
@@ -85,16 +111,22 @@ def count_matches(
     skipped = 0
     for segment in range(len(groups) - 1):
         hypothesis = hypothesis_ids[hypothesis_offsets[segment] : hypothesis_offsets[segment + 1]]
+        alone = not merged or groups[segment + 1] - groups[segment] == 1
         for reference in range(groups[segment], groups[segment + 1]):
             start = reference_offsets[reference]
             length = reference_offsets[reference + 1] - start
+            row = segment if merged else reference
             if min(length, len(hypothesis)) > longest:
                 skipped += 1
-                continue
-            _mark(hypothesis, reference_ids[start:], length, counts.shape[1], marks)
-            _move_marks(marks, len(hypothesis), found)
-            if not merged or reference + 1 == groups[segment + 1]:
-                _take_counts(found, len(hypothesis), counts, segment if merged else reference)
+            elif alone and length <= _WINDOW // 2:
+                _count_short(hypothesis, reference_ids[start:], length, counts[row])
+            elif alone and length <= _WINDOW:
+                _count_medium(hypothesis, reference_ids[start:], length, counts[row])
+            else:
+                _mark(hypothesis, reference_ids[start:], length, counts.shape[1], marks)
+                _move_marks(marks, len(hypothesis), found)
+                if alone or reference + 1 == groups[segment + 1]:
+                    _take_counts(found, len(hypothesis), counts, row)
         if skipped:
             _take_counts(found, len(hypothesis), counts, segment if merged else groups[segment])
     return skipped

@@ -2,26 +2,36 @@
 
 import numpy as np
 
-from fastbleu.kernels.intrinsics import convert, equal, having, load, low_bits, prefetch, store
+from fastbleu.kernels.intrinsics import (
+    convert,
+    equal,
+    having,
+    highest_bit,
+    load,
+    low_bits,
+    lowest_bit,
+    prefetch,
+    store,
+)
 from fastbleu.kernels.jit import Ids, Int32sOut, Int64s, Int64sOut, Table, inline, kernel
 
-_RUN = 16
-_ROWS_AHEAD = 8
-
-
-@inline
-def _is_among(token: int, choices: Int64s) -> bool:
-    found = False
-    for choice in choices:
-        found |= token == choice
-    return found
+_RUN = 32
+_ROWS_AHEAD = 16
+_BYTES_AHEAD = 4096
 
 
 @inline
 def _lanes_among(ids: Ids, start: int, choices: Int64s) -> int:
-    run, found = load(ids, start, _RUN), low_bits(0)
-    for choice in choices:
-        found |= equal(run, choice)
+    """A mask of the ids from `start` on that are among `choices`, for one run."""
+    found = low_bits(0)
+    if start + _RUN <= len(ids):
+        run = load(ids, start, _RUN)
+        for choice in choices:
+            found |= equal(run, choice)
+    else:
+        for offset in range(len(ids) - start):
+            for choice in choices:
+                found |= low_bits(ids[start + offset] == choice) << offset
     return found  # type: ignore[no-any-return]
 
 
@@ -40,22 +50,24 @@ def trim(
     A row of padding alone gets the length -1. The special ids fit the type of `ids`.
     """
     for row in range(len(starts)):
-        start, end = starts[row], starts[row] + width
-        while end - start >= _RUN and _lanes_among(ids, start, pad_ids) == low_bits(_RUN):
-            start += _RUN
-        while start < end and _is_among(ids[start], pad_ids):
-            start += 1
-        while end - start >= _RUN and _lanes_among(ids, end - _RUN, pad_ids) == low_bits(_RUN):
-            end -= _RUN
-        while start < end and _is_among(ids[end - 1], pad_ids):
-            end -= 1
-        stop = start if len(eos_ids) else end
-        while end - stop >= _RUN and not _lanes_among(ids, stop, eos_ids):
-            stop += _RUN
-        while stop < end and not _is_among(ids[stop], eos_ids):
-            stop += 1
+        limit = starts[row] + width
+        start = stop = limit  # the first id that is not padding, and the first end id after it
+        end = starts[row]
+        for at in range(starts[row], limit, _RUN):
+            prefetch(ids, at + _BYTES_AHEAD // ids.itemsize)
+            prefetch(ids, at + (_BYTES_AHEAD + 64) // ids.itemsize)
+            tokens = ~_lanes_among(ids, at, pad_ids) & low_bits(min(limit - at, _RUN))
+            if tokens:
+                start = min(start, at + lowest_bit(tokens))
+                end = at + highest_bit(tokens) + 1
+            if len(eos_ids) and start < at + _RUN:
+                ends = _lanes_among(ids, at, eos_ids) & ~low_bits(max(start - at, 0))
+                if ends:
+                    stop = min(stop, at + lowest_bit(ends))
+                if stop < end:
+                    break
         starts[row] = start
-        lengths[row] = min(stop + keep_eos, end) - start if start < end else -1
+        lengths[row] = min(stop + keep_eos, end) - start if start < limit else -1
 
 
 @kernel
@@ -67,12 +79,12 @@ def gather(
     outside = low_bits(0)
     for row in range(len(starts)):
         ahead = starts[min(row + _ROWS_AHEAD, len(starts) - 1)]
-        for line in range(3):
-            prefetch(ids, ahead + line * (64 // ids.itemsize))
+        for offset in range(0, _RUN + 1, 64 // ids.itemsize):
+            prefetch(ids, ahead + offset)
         start, length = starts[row], lengths[row]
-        if start + length + 2 * _RUN <= len(ids):
-            for offset in range(0, length, 2 * _RUN):
-                run = load(ids, start + offset, 32)
+        if start + length + _RUN <= len(ids):
+            for offset in range(0, length, _RUN):
+                run = load(ids, start + offset, _RUN)
                 outside |= having(run, ~0x7FFFFFFF) & low_bits(length - offset)
                 store(packed, size + offset, convert(run, np.int32))
         else:

@@ -13,9 +13,11 @@ from fastbleu.kernels.intrinsics import (
     copy_bytes,
     having,
     load,
+    prefetch,
     store,
     string_storage,
     tuple_item,
+    type_of,
 )
 from fastbleu.kernels.jit import (
     BytesOut,
@@ -32,6 +34,18 @@ from fastbleu.kernels.utf8 import encode
 _ASCII, _LATIN1, _UCS2, _UCS4 = 1, 2, 3, 4
 _RUN = 16
 
+# Strings lie scattered, so each is a cache miss unless it is asked for this many rows early.
+_ROWS_AHEAD = 16
+_HEADER_SIZE, _TYPICAL_SIZE, _CACHE_LINE = 48, 256, 64
+
+
+@inline
+def _fetch(address: int, size: int) -> None:
+    memory = array_at(address, size, np.uint8)
+    for offset in range(0, size, _CACHE_LINE):
+        prefetch(memory, offset)
+    prefetch(memory, size - 1)
+
 
 @kernel_with_gil
 def locate(strings: int, str_type: int, places: TableOut) -> int:
@@ -40,8 +54,9 @@ def locate(strings: int, str_type: int, places: TableOut) -> int:
     Stops at the first item that is not exactly a `str`, and returns how many it located.
     """
     for row in range(len(places)):
-        item, item_type = tuple_item(strings, row)
-        if item_type != str_type:
+        _fetch(tuple_item(strings, min(row + _ROWS_AHEAD, len(places) - 1)), _HEADER_SIZE)
+        item = tuple_item(strings, row)
+        if type_of(item) != str_type:
             return row
         address, length, item_size, is_ascii = string_storage(item)
         places[row, 0] = address
@@ -59,16 +74,34 @@ def encoded_size_bound(places: Table) -> int:
 
 
 @inline
+def _encode_short(code: int, data: BytesOut, size: int) -> int:
+    """`encode` below U+0800, without the branch that Cyrillic or Greek would mispredict."""
+    wide = (0x7F - code) >> 63
+    data[np.uint64(size + 1)] = 0x80 | code & 0x3F
+    data[np.uint64(size)] = code ^ wide & (code ^ (0xC0 | code >> 6))
+    return 1 - wide
+
+
+@inline
 def _transcode(characters: Any, data: BytesOut, size: int) -> int:
-    for start in range(0, len(characters), _RUN):
-        if start + _RUN <= len(characters):
-            run = load(characters, start, _RUN)
-            if not having(run, ~0x7F):
-                store(data, size, convert(run, np.uint8))
-                size += _RUN
-                continue
-        for position in range(start, min(start + _RUN, len(characters))):
-            size += encode(np.int64(characters[position]), data, size)  # type: ignore[arg-type]
+    whole_runs = len(characters) // _RUN * _RUN
+    for start in range(0, whole_runs, _RUN):
+        run = load(characters, start, _RUN)
+        if not having(run, ~0x7F):
+            store(data, size, convert(run, np.uint8))
+            size += _RUN
+        elif not having(run, ~0x7FF):
+            for offset in range(_RUN):
+                size += _encode_short(np.int64(characters[np.uint64(start + offset)]), data, size)
+        else:
+            for code in characters[start : start + _RUN]:
+                size += encode(np.int64(code), data, size)
+    for code in characters[whole_runs:]:
+        size += (
+            _encode_short(np.int64(code), data, size)
+            if code < 0x800
+            else encode(np.int64(code), data, size)
+        )
     return size
 
 
@@ -77,6 +110,7 @@ def to_utf8(places: Table, data: BytesOut, offsets: Int64sOut) -> None:
     """Write located strings end to end. The caller keeps the strings alive."""
     size = offsets[0] = 0
     for row in range(len(places)):
+        _fetch(places[min(row + _ROWS_AHEAD, len(places) - 1), 0], _TYPICAL_SIZE)
         address, length, layout = places[row, 0], places[row, 1], places[row, 2]
         if layout == _ASCII:
             copy_bytes(data, size, array_at(address, length, np.uint8), 0, length)

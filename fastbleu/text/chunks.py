@@ -9,12 +9,15 @@ from fastbleu.parallel import chunks_by_size
 ROW_SIZE = 16
 
 
-def chunks_of(sizes: Int64s, first: int = 0) -> list[slice]:
-    """Runs of segments with these sizes. `first` counts the segments before them, for messages."""
+def chunks_of(sizes: Int64s, first: int = 0, *, times: int = 1) -> list[slice]:
+    """Runs of segments with these sizes, each `times` the usual size.
+
+    `first` counts the segments before them, for messages.
+    """
     if sizes.max(initial=0) > MAX_SEGMENT_SIZE:
         segment = int(sizes.argmax())
         raise InputError(
             f"segment {first + segment + 1:,} has {sizes[segment]:,} characters or tokens, "
             f"past the limit of {MAX_SEGMENT_SIZE:,}: split it into smaller segments"
         )
-    return chunks_by_size(sizes + ROW_SIZE)
+    return chunks_by_size(sizes + ROW_SIZE, times)

@@ -57,7 +57,7 @@ class Texts:
     def _decoded(self, ends: Int64s, errors: str) -> list[str]:
         view = self.data.data
         spans = zip(self.starts.tolist(), ends.tolist(), strict=True)
-        return [str(view[start:end], "utf-8", errors) for start, end in spans]
+        return [view[start:end].tobytes().decode("utf-8", errors) for start, end in spans]
 
 
 @dataclass(slots=True, eq=False)

@@ -20,6 +20,9 @@ from fastbleu.text.texts import Text
 from fastbleu.text.tokens import LISTS, Origin, Tokens
 from fastbleu.text.units import Tokenizer, Words
 
+# Python meets each distinct token once for each task, so larger tasks leave it less to do.
+_CHUNKS_AT_ONCE = 8
+
 _growing = threading.Lock()
 
 
@@ -76,7 +79,7 @@ class Vocabulary(Stored):
 
         ids, lengths = [np.empty(0, np.int32)], [np.empty(0, np.int64)]
         for words, distinct, firsts, sizes in ordered_map(
-            number_within, chunks_of(text.sizes), workers
+            number_within, chunks_of(text.sizes, times=_CHUNKS_AT_ONCE), workers
         ):
             lasting = np.empty(len(firsts), np.int32)
             lasting[distinct] = self._number(words, len(words))
