@@ -5,6 +5,7 @@ Each command is a module with a `main(arguments)` that returns an exit status.
 
 import gc
 import importlib
+import io
 import os
 import sys
 import warnings
@@ -66,6 +67,8 @@ def run() -> NoReturn:
     """The console script, which owns its process."""
     # Importing Numba makes objects that never die, and walking them is a third of start-up.
     gc.set_threshold(1_000_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8 in any locale, as sacrebleu's
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if sys.stderr.isatty():
         kernels.compile_listeners.append(_announce_compilation)
     status = main(sys.argv[1:])

@@ -16,6 +16,8 @@ from fastbleu.metrics.overlap import Overlap
 from fastbleu.text import tokenizers
 from fastbleu.text.units import NORMAL_FORMS
 
+NO_TER = "fastbleu does not compute TER: use sacrebleu for it"
+
 
 def add_metric_options(parser: argparse.ArgumentParser, default: Sequence[str] = ("bleu",)) -> None:
     """`-m` and every metric's flags, for `metrics_from`."""
@@ -161,11 +163,13 @@ def add_overlap_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_work_options(parser: argparse.ArgumentParser) -> None:
-    """`args.workers`, and `args.quiet` for `progress_from`."""
-    add = parser.add_argument_group("work").add_argument
+def add_work_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
+    """`args.workers`, and `args.quiet` for `progress_from`. Returns their group."""
+    group = parser.add_argument_group("work")
+    add = group.add_argument
     add("--workers", type=int, metavar="N", help="threads to use (default: one for each core)")
     add("-q", "--quiet", action="store_true", help="show no progress bar and no notes")
+    return group
 
 
 def progress_from(args: argparse.Namespace) -> bool:
@@ -231,7 +235,7 @@ METRICS: dict[str, Callable[[argparse.Namespace], TextMetric[Any]]] = {
 def _metric_name(text: str) -> str:
     name = text.lower()
     if name == "ter":
-        raise argparse.ArgumentTypeError("fastbleu does not compute TER: use sacrebleu for it")
+        raise argparse.ArgumentTypeError(NO_TER)
     if name not in METRICS:
         raise argparse.ArgumentTypeError(
             f"{text!r} is not one of {', '.join(METRICS)} (name files before -m, not after it)"

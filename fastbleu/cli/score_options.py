@@ -1,0 +1,186 @@
+"""The main command's flags: sacrebleu's, our own, and those of sacrebleu that are refused."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import Any
+
+from fastbleu.cli import COMMANDS
+from fastbleu.cli.destination import add_colour_option
+from fastbleu.cli.inputs import add_input_options, add_scheduler_option
+from fastbleu.cli.options import NO_TER, add_metric_options, add_work_options
+from fastbleu.errors import InputError, check_integer
+from fastbleu.readers.sources import Piece
+from fastbleu.version import __version__
+
+_REPORT_FORMATS = ("json", "text", "latex")
+
+# The formats of sentence scores as a table, with the suffixes that select them.
+TABLE_FORMATS = {
+    "jsonl": (".jsonl", ".ndjson"),
+    "csv": (".csv",),
+    "tsv": (".tsv",),
+    "parquet": (".parquet", ".pq"),
+}
+
+_MAX_WIDTH = 100
+
+_NO_TEST_SETS = (
+    "fastbleu downloads no test sets: save one with `sacrebleu -t SET -l PAIR --echo ref`, "
+    "and name that file"
+)
+_REFUSED = {
+    _NO_TEST_SETS: [
+        ("-t", "--test-set"),
+        ("--download",),
+        ("--list",),
+        ("--echo",),
+        ("--citation", "--cite"),
+        ("-ol", "--origlang"),
+        ("--subset",),
+    ],
+    NO_TER: [
+        ("--ter-case-sensitive",),
+        ("--ter-asian-support",),
+        ("--ter-no-punct",),
+        ("--ter-normalized",),
+    ],
+}
+
+
+class _Refuse(argparse.Action):
+    def __call__(self, parser: Any, args: Any, values: Any, flag: str | None = None) -> None:
+        raise InputError(f"{flag} is not supported: {self.const}")
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    """The flags, checked against each other, with `format` settled."""
+    args = _parser().parse_args(arguments)
+    if not args.references and not args.ref_column and args.hyp_column is None:
+        raise InputError(
+            "no references were given: name them first, as in `fastbleu ref.txt -i hyp.txt`, or "
+            "name a table's columns with --hyp-column and --ref-column (see --help)"
+        )
+    if args.width is not None:
+        check_integer("--width", args.width, 0, _MAX_WIDTH)
+    args.format = _format(args)
+    if args.sentence_level:
+        if args.confidence or args.test:
+            raise InputError("intervals and paired tests are for a corpus, not --sentence-level")
+    elif args.format in TABLE_FORMATS:
+        raise InputError(f"the format {args.format} holds sentence scores: add --sentence-level")
+    elif args.keep_column or args.line_numbers:
+        flag = "--keep-column" if args.keep_column else "--line-numbers"
+        raise InputError(f"{flag} is for sentence scores: add --sentence-level")
+    return args
+
+
+def _format(args: argparse.Namespace) -> str:
+    chosen: str | None = args.format
+    if args.output and Piece(args.output).compression:
+        raise InputError(
+            f"{args.output} would not be compressed: drop --output, and pipe into a compressor"
+        )
+    if chosen is None and args.output:
+        suffix = Path(args.output).suffix.lower()
+        if args.sentence_level and suffix == ".json":
+            return "jsonl"
+        chosen = next((name for name, known in TABLE_FORMATS.items() if suffix in known), None)
+    if chosen in TABLE_FORMATS:
+        return chosen
+    if (override := os.environ.get("SACREBLEU_FORMAT", "").lower()) in _REPORT_FORMATS:
+        chosen = override
+    if args.sentence_level or (args.detail and chosen != "latex"):
+        return "text"
+    return chosen or "json"
+
+
+def _parser() -> argparse.ArgumentParser:
+    commands = "".join(f"  fastbleu {name:<12}{job}\n" for name, job in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="fastbleu",
+        usage="fastbleu REF... [-i HYP...] [options]\n"
+        "       fastbleu -i TABLE --hyp-column NAME --ref-column NAME [options]\n"
+        "       fastbleu COMMAND ...",
+        description="Score hypotheses against references, with sacrebleu's flags and output.\n\n"
+        f"other commands, each with its own --help:\n{commands}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("references", nargs="*", metavar="REF", help="a file for each reference")
+    add(
+        "-i",
+        "--input",
+        nargs="+",
+        action="extend",
+        metavar="HYP",
+        help="a file for each system (default: stdin, where a tab separates systems)",
+    )
+    add("-V", "--version", action="version", version=f"fastbleu {__version__}")
+    add_metric_options(parser)
+    add_input_options(parser)
+    _add_report_options(parser)
+    _add_resampling_options(parser)
+    add_scheduler_option(add_work_options(parser))
+    for reason, flags in _REFUSED.items():
+        for forms in flags:
+            add(*forms, nargs="*", action=_Refuse, const=reason, help=argparse.SUPPRESS)
+    return parser
+
+
+def _add_report_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("output")
+    add = group.add_argument
+    add(
+        "-f",
+        "--format",
+        choices=[*_REPORT_FORMATS, *TABLE_FORMATS],
+        metavar="FORMAT",
+        help="json (default), text or latex, which SACREBLEU_FORMAT overrides; for sentence "
+        f"scores, text (default), {', '.join(TABLE_FORMATS)}, or as the suffix of -o says",
+    )
+    add("-o", "--output", metavar="FILE", help="write here, once the output is complete")
+    add("-b", "--score-only", action="store_true", help="print nothing but the score")
+    add(
+        "-w",
+        "--width",
+        type=int,
+        metavar="N",
+        help="decimals of a score (default: 1, and all of them in a table of sentence scores)",
+    )
+    add("-sh", "--short", action="store_true", help="abbreviate the signature in text")
+    add("-sl", "--sentence-level", action="store_true", help="print a score for each segment")
+    add("--line-numbers", action="store_true", help="number the sentence scores in text too")
+    add(
+        "--keep-column",
+        metavar="NAME",
+        action="append",
+        help="copy a column of the input table beside each sentence score; may be repeated",
+    )
+    add("--force", action="store_true", help="do not warn that the text looks tokenized")
+    add("-d", "--detail", action="store_true", help=argparse.SUPPRESS)
+    add_colour_option(group)
+
+
+def _add_resampling_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("intervals and paired tests, seeded by SACREBLEU_SEED")
+    add = group.add_argument
+    add("-ci", "--confidence", action="store_true", help="a 95%% bootstrap interval for one system")
+    tests = group.add_mutually_exclusive_group()
+    for short, long, test in [
+        ("-pbs", "--paired-bs", "bootstrap"),
+        ("-par", "--paired-ar", "randomization"),
+    ]:
+        tests.add_argument(
+            short,
+            long,
+            dest="test",
+            action="store_const",
+            const=test,
+            help=f"a paired {test} test of each system against the first",
+        )
+    add("-cin", "--confidence-n", type=int, metavar="N", help="resamples (default: 1000)")
+    add("-pbsn", "--paired-bs-n", type=int, metavar="N", help="resamples (default: 1000)")
+    add("-parn", "--paired-ar-n", type=int, metavar="N", help="trials (default: 10000)")
+    # Threads do the work of sacrebleu's processes, so this is accepted and has no effect.
+    add("-j", "--paired-jobs", type=int, help=argparse.SUPPRESS)

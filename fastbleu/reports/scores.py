@@ -1,0 +1,117 @@
+"""One system's scores, as the lines and the JSON that the sacrebleu command prints."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from fastbleu.metrics.base import Result
+from fastbleu.metrics.chrf import ChrF
+from fastbleu.reports.colour import Paint, plain
+
+_SHORT_NAMES = {
+    "nrefs": "#",
+    "seed": "rs",
+    "case": "c",
+    "eff": "e",
+    "smooth": "s",
+    "space": "s",
+    "version": "v",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Style:
+    decimals: int = 1
+    score_only: bool = False
+    short: bool = False
+    paint: Paint = plain
+
+    def number(self, value: float) -> str:
+        return f"{value:.{self.decimals}f}"
+
+
+class Spread(NamedTuple):
+    """The mean of the bootstrap scores, and half the width of their central 95%."""
+
+    mean: float
+    half_width: float
+
+
+@dataclass(frozen=True)
+class Score:
+    """A result, what resampling found about it, and the signature's fields for that resampling."""
+
+    result: Result[Any]
+    spread: Spread | None = None
+    p_value: float | None = None
+    resampling: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.result.metric.name  # type: ignore[no-any-return]
+
+    @property
+    def fields(self) -> dict[str, str]:
+        fields = self.result.fields
+        if isinstance(self.result.metric, ChrF):
+            fields.pop("beta", None)  # the name carries it
+        return {"nrefs": fields.pop("nrefs"), **self.resampling, **fields}
+
+
+def signature_of(fields: Mapping[str, str], *, short: bool = False) -> str:
+    names = _SHORT_NAMES if short else {}
+    return "|".join(f"{names.get(name, name)}:{value}" for name, value in fields.items())
+
+
+def scores_text(scores: Sequence[Score], style: Style) -> str:
+    """A line for each metric, with their first equals signs one above another."""
+    lines = [_line(score, style) for score in scores]
+    column = max(line.find("=") for line in lines)
+    return "\n".join(" " * (column - line.find("=")) * ("=" in line) + line for line in lines)
+
+
+def scores_json(scores: Sequence[Score], style: Style) -> str:
+    """An object for one metric, or a list of them for several."""
+    items = [
+        _headline(score, style)
+        if style.score_only
+        else json.dumps(_record(score, style), indent=1, ensure_ascii=False)
+        for score in scores
+    ]
+    return items[0] if len(items) == 1 else "[\n{}\n]".format(",\n".join(items))
+
+
+def _confidence(score: Score, style: Style) -> str | None:
+    if not score.spread or not score.spread.mean:
+        return None
+    return "μ = {} ± {}".format(*map(style.number, score.spread))
+
+
+def _headline(score: Score, style: Style, paint: Paint = plain) -> str:
+    number = style.number(score.result.score)
+    confidence = _confidence(score, style)
+    return f"{number} {paint(f'({confidence})', 'cyan')}" if confidence else number
+
+
+def _line(score: Score, style: Style) -> str:
+    headline = _headline(score, style, style.paint)
+    if style.score_only:
+        return headline
+    signature = signature_of(score.fields, short=style.short)
+    return f"{score.name}|{signature} = {headline} {score.result.details}".rstrip()
+
+
+def _record(score: Score, style: Style) -> dict[str, object]:
+    record: dict[str, object] = {
+        "name": score.name,
+        "score": round(score.result.score, style.decimals),
+        "signature": signature_of(score.fields),
+    }
+    if score.spread and (confidence := _confidence(score, style)):
+        record["confidence_mean"] = round(score.spread.mean, style.decimals)
+        record["confidence_var"] = round(score.spread.half_width, style.decimals)
+        record["confidence"] = confidence
+    if details := score.result.details:
+        record["verbose_score"] = details
+    return record | score.fields

@@ -1,0 +1,91 @@
+"""Sentence scores as lines of text, as the sacrebleu command prints them.
+
+A chunk's lines come from one template and one formatting call, with no Python run for each line.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastbleu.arrays import Array, Floats, Int64s
+from fastbleu.engine.runs import Chunk
+from fastbleu.errors import printable
+from fastbleu.metrics.base import Fields, Result, Source, TextMetric
+from fastbleu.metrics.bleu import BLEUResult
+from fastbleu.metrics.overlap import OverlapResult
+from fastbleu.reports.scores import Score, Style, signature_of
+from fastbleu.reports.sentence_tables import as_text, filled, results_of
+from fastbleu.text.matching import Matches, Need
+
+# A `%` template, and a column for each of its places.
+Template = tuple[str, list[Array]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReferenceCount(TextMetric[Result[Any]]):
+    """Brings each segment's number of references through the engine, for that line's signature.
+
+    It asks for the counts of the metric that it runs `beside`, and so adds no work.
+    """
+
+    beside: TextMetric[Any]
+
+    name = "references"
+    columns = 1
+
+    @property
+    def needs(self) -> tuple[Need, ...]:
+        return self.beside.needs
+
+    def rows(self, matches: Sequence[Matches]) -> Int64s:
+        return np.diff(matches[0].groups)[:, None]
+
+    def formula(self, rows: Array, sentences: bool) -> Floats:
+        return rows[:, 0].astype(np.float64)
+
+    def fields(self, source: Source) -> Fields:
+        return {}
+
+
+def sentence_lines(
+    chunk: Chunk, metrics: Sequence[TextMetric[Any]], style: Style, *, numbered: bool
+) -> str:
+    """Between tabs: the line number, each metric's score, and the kept cells.
+
+    The chunk has a tally for each of `metrics`, and then one for `ReferenceCount`.
+    """
+    references = chunk.tallies[-1].blocks[0][:, 0]
+    parts: list[Template] = [("%d", [chunk.lines])] if numbered else []
+    parts += [_score(result, references, style) for result in results_of(chunk, metrics)]
+    columns = [column.tolist() for _, places in parts for column in places]
+    columns += [[printable(as_text(cell)) for cell in cells] for cells in chunk.kept.values()]
+    fields = [template for template, _ in parts] + ["%s"] * len(chunk.kept)
+    return filled("\t".join(fields) + "\n", columns)
+
+
+def _score(result: Result[Any], references: Array, style: Style) -> Template:
+    number = f"%.{style.decimals}f"
+    if style.score_only:
+        return number, [result.sentence_scores]
+    fields = {name: value.replace("%", "%%") for name, value in Score(result).fields.items()}
+    signature = signature_of(fields | {"nrefs": "%d"}, short=style.short)
+    details, columns = _details(result)
+    template = f"{result.metric.name}|{signature} = {number}{details}"
+    return template, [references, result.sentence_scores, *columns]
+
+
+def _details(result: Result[Any]) -> Template:
+    """`Result.details` for every row."""
+    if isinstance(result, OverlapResult):
+        return " (P = %.1f R = %.1f)", [result.sentence_precisions, result.sentence_recalls]
+    if not isinstance(result, BLEUResult):
+        return "", []
+    rows = result.statistics
+    parts = np.array([result.metric.evaluate(row, True)[1] for row in rows[:, None]])
+    offered, wanted = rows[:, 0], rows[:, 1]
+    ratios = np.divide(offered, wanted, out=np.zeros(len(rows)), where=wanted > 0)
+    precisions = "/".join(["%.1f"] * result.metric.max_order)
+    template = f" {precisions} (BP = %.3f ratio = %.3f hyp_len = %d ref_len = %d)"
+    return template, [*parts.T, ratios, offered, wanted]
