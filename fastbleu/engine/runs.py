@@ -11,6 +11,7 @@ from fastbleu.engine.batch import statistics
 from fastbleu.engine.tally import Tally
 from fastbleu.metrics.base import TextMetric
 from fastbleu.readers.aligned import Run
+from fastbleu.readers.blocks import NUMBERING
 from fastbleu.stored import Stored
 from fastbleu.text.advice import Advice, missing_reference_advice, text_advice
 
@@ -48,6 +49,8 @@ def count_run(
     tallies = [Tally.of(rows, corpus, keep=keep) for rows in statistics(corpus, metrics)]
     for tally in tallies:
         tally.blank_is_missing = blank_is_missing
+    if not keep:
+        advice.pop(NUMBERING, None)
     advice |= missing_reference_advice(corpus)
     if not run.first:
         advice |= text_advice(corpus, [need.unit for metric in metrics for need in metric.needs])

@@ -1,9 +1,18 @@
 """Where the lines of a file end, and the rows of a table whose cells may be quoted."""
 
-from fastbleu.kernels.intrinsics import equal, load, low_bits, lowest_bit, without_lowest_bit
+from fastbleu.kernels.intrinsics import (
+    equal,
+    having,
+    load,
+    low_bits,
+    lowest_bit,
+    store,
+    without_lowest_bit,
+)
 from fastbleu.kernels.jit import Bytes, BytesOut, Int64sOut, inline, kernel
 
 _BLOCK = 64
+_RUN = 16
 _NEWLINE, _RETURN, _QUOTE, _SPACE = b'\n\r" '
 
 
@@ -34,13 +43,30 @@ def find_byte(data: Bytes, byte: int, positions: Int64sOut) -> int:
 
 
 @kernel
+def shorten_ascii(data: Bytes, shortened: BytesOut) -> int:
+    """Copy `data` with long runs of ASCII cut short, which leaves it UTF-8 exactly if it was."""
+    size = after_other = 0
+    whole = len(data) - len(data) % _RUN
+    for start in range(0, whole, _RUN):
+        run = load(data, start, _RUN)
+        store(shortened, size, run)
+        other = int(having(run, 0x80) != 0)
+        size += _RUN if other else after_other
+        after_other = other
+    for position in range(whole, len(data)):
+        shortened[size] = data[position]
+        size += 1
+    return size
+
+
+@kernel
 def find_rows(
     data: BytesOut, delimiter: int, quoted: bool, ends: Int64sOut, lines: Int64sOut
-) -> tuple[int, int]:
+) -> tuple[int, bool]:
     """Write the newline that ends each row, and how many newlines there are up to it.
 
-    Returns the number of rows, and the position of a quote that closes before the end of its cell,
-    or else -1. A lone carriage return outside quotes becomes a space, or parsers would end a row.
+    Returns the number of rows, and whether it stopped at a quote that closes before the end of its
+    cell. A lone carriage return outside quotes becomes a space, or a parser would end a row there.
     """
     count = newlines = resume = 0
     inside = False
@@ -55,7 +81,7 @@ def find_rows(
                 newlines += 1
                 if not inside:
                     if count == len(ends):
-                        return count, -1
+                        return count, False
                     ends[count], lines[count] = position, newlines
                     count += 1
             elif position + 1 == len(data) or position < resume:
@@ -69,8 +95,11 @@ def find_rows(
             elif data[position + 1] == _QUOTE:
                 resume = position + 2
             else:
-                after = data[position + 1]
+                resume = position + 1
+                while resume < len(data) and data[resume] == _SPACE:
+                    resume += 1
+                after = data[resume] if resume < len(data) else _NEWLINE
                 if after != delimiter and after != _NEWLINE and after != _RETURN:
-                    return count, position
+                    return count, True
                 inside = False
-    return count, -1
+    return count, False

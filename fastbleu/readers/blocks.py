@@ -12,6 +12,9 @@ from fastbleu.readers.sources import Source
 from fastbleu.text.advice import Advice
 from fastbleu.text.texts import Texts
 
+# The kind of advice that matters only to those who use each segment's number.
+NUMBERING = "numbering"
+
 _LISTED_COLUMNS = 40
 _SHOWN_CHARACTERS = 60
 
@@ -59,8 +62,20 @@ class Block:
 Blocks = Generator[Block, int | None, None]
 
 
+def unparsed(rows: Any) -> Part:
+    """The `parse` of blocks that are wanted only for their rows."""
+    return Part()
+
+
+def offered(block: Block) -> Blocks:
+    """Yield a block until all its rows are used."""
+    while block:
+        used = yield block
+        block = block[len(block) if used is None else used :]
+
+
 def find_columns(source: Source, found: Sequence[str], where: str) -> list[int]:
-    """The position of each of `source.columns`. Letter case and outer spaces only break ties."""
+    """The position of each of `source.columns`. Case and outer spaces matter only in a tie."""
     listed = ", ".join(repr(name[:_SHOWN_CHARACTERS]) for name in found[:_LISTED_COLUMNS])
     listed = (listed or "none") + ", ..." * (len(found) > _LISTED_COLUMNS)
     reading = source.reading

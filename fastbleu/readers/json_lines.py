@@ -1,7 +1,6 @@
 """JSON Lines: one value on each line. Blank lines are skipped."""
 
 import json
-import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -10,11 +9,12 @@ import numpy as np
 
 from fastbleu import parallel
 from fastbleu.errors import InputError
-from fastbleu.readers.blocks import Blocks, Cells, Part, find_columns
+from fastbleu.readers.blocks import Blocks, Cells, Part, find_columns, unparsed
 from fastbleu.readers.lines import LineReader, Lines
 from fastbleu.readers.reading import Reading
 from fastbleu.readers.sources import Location, Piece, Source, shards_of
 from fastbleu.readers.streams import opened
+from fastbleu.text.columns import is_missing
 from fastbleu.text.texts import Strings, Texts
 from fastbleu.text.units import without_trailing_whitespace
 
@@ -29,7 +29,7 @@ def read_json_lines(location: Location, reading: Reading) -> Iterator[tuple[int,
     for piece in shards_of(location):
         with opened(piece, reading.encoding) as stream:
             reader = LineReader(stream, piece, parallel.CHUNK_SIZE)
-            for block in reader.blocks(lambda _: Part(), Lines.filled):
+            for block in reader.blocks(unparsed, Lines.filled):
                 yield from zip(block.rows.numbers.tolist(), _values(block.rows), strict=True)
 
 
@@ -67,7 +67,7 @@ def _parse(source: Source, lines: Lines) -> Part:
         ]
 
     def spelled(index: int, row: int) -> Any:
-        """A cell with its numbers as they are written."""
+        """A number as it is written."""
         record = _decode_numbers_as_text(lines.raw[row : row + 1].strings()[0])
         return record[_keys(source, lines, records, row)[index]]
 
@@ -77,8 +77,9 @@ def _parse(source: Source, lines: Lines) -> Part:
         rows = []
         for row, cell in enumerate(columns[index]):
             items = _items(cell, several)
-            if not all(type(item) is str for item in items):
-                items = _items(spelled(index, row), several)
+            # A number alone is text, but a list of numbers is token ids.
+            if type(cell) in (int, float) and not is_missing(cell):
+                items = [spelled(index, row)]
             for item in items:
                 if type(item) is not str:
                     raise InputError(
@@ -112,12 +113,8 @@ def _keys(source: Source, lines: Lines, records: list[Any], row: int) -> list[st
 def _items(cell: Any, several: bool) -> list[Any]:
     if not several:
         return [cell]
-    return [item for item in (cell if type(cell) is list else [cell]) if not _is_null(item)]
-
-
-def _is_null(value: Any) -> bool:
-    return value is None or (type(value) is float and math.isnan(value))
+    return [item for item in (cell if type(cell) is list else [cell]) if not is_missing(item)]
 
 
 def _kind(value: Any) -> str:
-    return "null" if _is_null(value) else _KINDS.get(type(value), "a number")
+    return "null" if is_missing(value) else _KINDS.get(type(value), "a number")

@@ -53,18 +53,25 @@ class Lines:
 
     def checked(self) -> Texts:
         """The rows, once they have proved to be UTF-8."""
-        data, start = self.raw.data, self.raw.starts[0]
-        try:
-            codecs.utf_8_decode(data[start : self.raw.ends[-1]].data, "strict", True)
-        except UnicodeDecodeError as error:
-            row = np.searchsorted(self.raw.starts, start + error.start, "right") - 1
-            within = np.count_nonzero(data[self.raw.starts[row] : start + error.start] == NEWLINE)
-            raise undecodable(self.name, self.numbers[row] + within, "UTF-8") from None
+        data = self.raw.data[self.raw.starts[0] : self.raw.ends[-1]]
+        # Decoding holds the GIL, so it is spared the ASCII.
+        shortened = np.empty(len(data), np.uint8)
+        if _first_fault(shortened[: kernels.lines.shorten_ascii(data, shortened)]) is not None:
+            line = self.numbers[0] + np.count_nonzero(data[: _first_fault(data)] == NEWLINE)
+            raise undecodable(self.name, line, "UTF-8")
         return self.raw
 
     def filled(self) -> Array:
         """Which rows are more than whitespace."""
         return without_trailing_whitespace(self.raw).sizes > 0
+
+
+def _first_fault(data: Bytes) -> int | None:
+    try:
+        str(data.data, "utf-8")
+    except UnicodeDecodeError as error:
+        return error.start
+    return None
 
 
 class Found(NamedTuple):

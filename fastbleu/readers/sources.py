@@ -42,6 +42,13 @@ class Piece(Stored):
         return "stdin" if self.path == STDIN else self.path
 
     @property
+    def is_stream(self) -> bool:
+        """Whether this can be read only once, or only by this process."""
+        path = Path(self.path)
+        ours = self.path == STDIN or self.path.startswith(("/dev/stdin", "/dev/fd/", "/proc/self/"))
+        return ours or path.is_fifo() or path.is_char_device()
+
+    @property
     def compression(self) -> str | None:
         """The module that opens this file."""
         return COMPRESSIONS.get(Path(self.path).suffix.lower())

@@ -13,6 +13,7 @@ from fastbleu.readers.aligned import (
     note_blank_lines,
     runs_of,
 )
+from fastbleu.readers.blocks import NUMBERING
 from fastbleu.readers.reading import Reading
 from fastbleu.readers.sources import (
     Location,
@@ -75,6 +76,7 @@ def _read(sources: Sequence[Source]) -> tuple[list[Texts], list[Texts], list[Int
     advisor = Advisor([])
     for run in runs_of(sources):
         part = run.part()
+        part.advice.pop(NUMBERING, None)
         advisor.give(part.advice)
         if part.hypotheses is not None:
             hypotheses.append(part.hypotheses)

@@ -6,6 +6,7 @@ from os import PathLike
 from typing import Any
 
 from fastbleu.errors import InputError
+from fastbleu.text.arrow import arrow_column, holds_strings, texts_of_arrow
 from fastbleu.text.texts import Strings, Text, Texts
 from fastbleu.text.tokens import TokenGrid, Tokens
 
@@ -41,10 +42,30 @@ def column_of(value: Any, name: str) -> Column:
             f"{name} is an array of ids that may hold padding: "
             "say where its tokens are with fb.padded(ids, pad_id=...) or lengths=..."
         )
+    arrow = arrow_column(value)
+    if arrow is not None and holds_strings(arrow.type) and not arrow.null_count:
+        return texts_of_arrow(arrow)
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(value, method):
-            return tuple(getattr(value, method)())
+            return _with_none_for_gaps(getattr(value, method)(), getattr(value, "ndim", 1))
     return tuple(value)
+
+
+def is_missing(item: object) -> bool:
+    """None, or what tables have in an empty cell: NaN, or pandas' NA."""
+    if isinstance(item, float):
+        return item != item
+    return item is None or type(item).__name__ == "NAType"
+
+
+def _with_none_for_gaps(items: list[Any], rank: int) -> tuple[Any, ...]:
+    """Among numbers NaN is a value, and stays. Anywhere else it marks an empty cell."""
+    if rank > 1:
+        return tuple(list(_with_none_for_gaps(row, rank - 1)) for row in items)
+    kinds = set(map(type, items))
+    if kinds <= {str, list} or (kinds <= {int, float} and not all(map(is_missing, items))):
+        return tuple(items)
+    return tuple(None if is_missing(item) else item for item in items)
 
 
 def strings_of(column: tuple[Any, ...] | Text, name: str) -> Text:

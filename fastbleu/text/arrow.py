@@ -1,0 +1,60 @@
+"""Arrow string columns as `Texts` over their own buffers, with no Python string."""
+
+import sys
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from fastbleu.text.texts import Texts
+
+
+def arrow_column(value: Any) -> Any:
+    """The Arrow array behind a column of Arrow, pandas, Polars or Hugging Face, or else None."""
+    library = type(value).__module__.partition(".")[0]
+    if library == "pyarrow":
+        return value if hasattr(value, "null_count") else None
+    if library == "pandas":
+        backing = getattr(value, "array", value)
+        in_arrow = getattr(backing.dtype, "storage", None) == "pyarrow"
+        return backing.__arrow_array__() if in_arrow else None
+    if library == "polars" and hasattr(value, "to_arrow") and find_spec("pyarrow"):
+        return value.to_arrow() if str(value.dtype) == "String" else None
+    if library == "datasets":
+        dataset = getattr(value, "source", None)
+        # A custom format is a function that may change the values.
+        if isinstance(dataset, sys.modules[library].Dataset) and dataset.format["type"] != "custom":
+            return dataset.select_columns(value.column_name).with_format("arrow")[:].column(0)
+    return None
+
+
+def value_type(kind: Any) -> Any:
+    """An Arrow type, less any dictionary encoding."""
+    from pyarrow import types
+
+    return kind.value_type if types.is_dictionary(kind) else kind
+
+
+def holds_strings(kind: Any) -> bool:
+    return str(value_type(kind)) in ("string", "large_string", "string_view")
+
+
+def texts_of_arrow(column: Any) -> Texts:
+    """A column with no nulls. Only one in several chunks or in another layout is copied."""
+    import pyarrow as pa
+
+    chunks = getattr(column, "chunks", [column])
+    if len(chunks) == 1 and str(column.type) in ("string", "large_string"):
+        (strings,) = chunks
+    else:
+        wide = pa.large_string()
+        parts = [chunk.cast(wide) for chunk in chunks]
+        strings = parts[0] if len(parts) == 1 else pa.concat_arrays([pa.array([], wide), *parts])
+    if not len(strings):
+        return Texts.of(())
+    _, offset_buffer, data = strings.buffers()
+    width = np.int64 if pa.types.is_large_string(strings.type) else np.int32
+    offsets = np.frombuffer(offset_buffer, width, strings.offset + len(strings) + 1)
+    bounds = offsets[strings.offset :].astype(np.int64) - offsets[strings.offset]
+    text = np.frombuffer(data or b"", np.uint8)[offsets[strings.offset] : offsets[-1]]
+    return Texts(text, bounds[:-1], bounds[1:])
