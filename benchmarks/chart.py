@@ -1,0 +1,46 @@
+"""The README's chart: how many times faster than each peer, for the cases with a target."""
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from benchmarks.table import ratios, times
+
+FASTER, SLOWER, INK, FAINT = "#1f6fb2", "#b5532a", "#222222", "#dddddd"
+
+# Variations on a main case would crowd the picture; the table has them.
+HEADLINES = (
+    "BLEU, 1M pairs of strings",
+    "BLEU sentence scores, 1M padded pairs",
+    "BLEU, 1M-line files, whole process",
+    "BLEU, one test set of 1,000 paragraphs, whole process",
+    "chrF, 200,000 pairs",
+)
+OURSELVES = ("one worker", "NLTK `corpus_bleu`")
+
+
+def draw(run, path):
+    points = sorted(
+        (ratio, title, peer.replace("`", ""))
+        for title in HEADLINES
+        for peer, ratio in ratios(run["cases"][title]).items()
+        if peer not in OURSELVES
+    )
+    figure = Figure(figsize=(9, 0.34 * len(points) + 1), layout="constrained")
+    axes = figure.subplots()
+    for row, (ratio, _, peer) in enumerate(points):
+        colour = FASTER if ratio >= 1 else SLOWER
+        axes.plot([1, ratio], [row, row], color=colour, linewidth=2, marker="o", markevery=[1])
+        label = f"{times(ratio)} {peer}"
+        axes.annotate(
+            label, (max(ratio, 1), row), (8, 0), textcoords="offset points", va="center", color=INK
+        )
+    axes.set(xscale="log", xlim=(0.3, 60 * points[-1][0]), ylim=(-0.6, len(points) - 0.4))
+    axes.set_xticks([1, 10, 100, 1000], ["1x", "10x", "100x", "1,000x"])
+    axes.set_yticks(range(len(points)), [title for _, title, _ in points])
+    axes.minorticks_off()
+    axes.tick_params(length=0, colors=INK)
+    axes.spines[:].set_visible(False)
+    axes.axvline(1, color=INK, linewidth=0.8)
+    axes.set_xlabel(f"Speed against each peer, log scale. {run['machine']}", color=INK)
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fastbleu"}):
+        figure.savefig(path, metadata={"Date": None})

@@ -1,0 +1,78 @@
+"""A run as Markdown, between the markers of the page that explains the method."""
+
+import re
+
+START, END = "<!-- Written by scripts/benchmark: start -->", "<!-- end -->"
+
+# How a note that a case saves is worded. Any other is shown by its name.
+NOTES = {
+    "extra_megabytes": "allocates at most {:,.0f} MB",
+    "peak_megabytes": "the process peaks at {:,.0f} MB",
+    "gil_share": "{:.0%} of one worker's time may hold the GIL",
+    "first_run_seconds": "the first run after an install takes {:.1f} s",
+    "seconds_per_task": "{:.4f} s for each task",
+}
+
+
+def ratios(case):
+    return {peer["name"]: peer["seconds"] / case["seconds"] for peer in case["peers"]}
+
+
+def duration(seconds):
+    value, unit = (seconds * 1000, "ms") if seconds < 1 else (seconds, "s")
+    return f"{value:,.0f} {unit}" if value >= 10 else f"{value:.2g} {unit}"
+
+
+def times(ratio):
+    return f"{ratio:,.0f}x" if ratio >= 10 else f"{ratio:.1f}x" if ratio >= 2 else f"{ratio:.2f}x"
+
+
+def _peer_cells(peer, ratio):
+    sliced = f" (from {100 * peer['share']:.2g}%)" if peer["share"] < 1 else ""
+    target = (
+        peer["target"]
+        and f"{peer['target']:,g}x, {'met' if ratio >= peer['target'] else '**not met**'}"
+    )
+    return [peer["name"], duration(peer["seconds"]) + sliced, f"**{times(ratio)}**", target or ""]
+
+
+def _rows(title, case):
+    own = [title, duration(case["seconds"]), duration(case["read_seconds"])]
+    peers = list(map(_peer_cells, case["peers"], ratios(case).values())) or [[""] * 4]
+    for cells in peers:
+        yield f"| {' | '.join([*own, *cells])} |"
+        own = [""] * 3
+
+
+def _notes(case):
+    for name, value in case.items():
+        if name not in ("seconds", "read_seconds", "peers"):
+            yield NOTES.get(name, name.replace("_", " ") + " {:,.4g}").format(value)
+
+
+def markdown(run):
+    versions = ", ".join(f"{name} {number}" for name, number in run["versions"].items())
+    cases = run["cases"].items()
+    return "\n".join(
+        [
+            f"Measured on {run['workload']}. Machine: {run['machine']}. {versions}.",
+            "",
+            "| Work | fastbleu | Plain read | Peer | Peer's time | Ratio | Target |",
+            "| --- | --: | --: | --- | --: | --: | --- |",
+            *(row for title, case in cases for row in _rows(title, case)),
+            "",
+            *(
+                f"- {title}: {notes}."
+                for title, case in cases
+                if (notes := "; ".join(_notes(case)))
+            ),
+        ]
+    )
+
+
+def write(run, page):
+    block = f"{START}\n{markdown(run)}\n{END}"
+    text = page.read_text(encoding="utf-8")
+    text, found = re.subn(f"{START}.*{END}", lambda _: block, text, flags=re.DOTALL)
+    assert found == 1, f"{page} has lost its markers"
+    page.write_text(text, encoding="utf-8")
