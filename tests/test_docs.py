@@ -1,0 +1,99 @@
+"""Every example in the docs runs, and prints what the page says that it prints.
+
+A page's `python` blocks share one namespace. In them, a comment after `print(...)` is its output.
+In `console` blocks, the lines after a `$ ` command are its stdout. "..." stands for any text.
+"""
+
+import contextlib
+import inspect
+import io
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import fastbleu as fb
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def assert_reads(found, expected, where):
+    def squeezed(text):
+        return " ".join(text.split())
+
+    pattern = ".*".join(re.escape(part.strip()) for part in squeezed(expected).split("..."))
+    assert re.fullmatch(pattern, squeezed(found)), f"{where} printed:\n{found}"
+
+
+def run_python(code, namespace):
+    def checked_print(*values, **options):
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            print(*values, **options)
+        caller = inspect.currentframe().f_back
+        line = caller.f_code.co_filename.split("\n")[caller.f_lineno - 1]
+        if "  # " in line:
+            assert_reads(printed.getvalue(), line.partition("  # ")[2], line)
+
+    # The code stands as its own file name, so that a call can find the line that made it.
+    exec(compile(code, code, "exec"), namespace.setdefault("globals", {"print": checked_print}))
+
+
+def run_console(block):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    for command, expected in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
+        done = subprocess.run(
+            ["bash", "-c", command],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            env=os.environ | {"PATH": path},
+        )
+        assert done.returncode == 0, f"{command}\n{done.stderr}"
+        if expected.strip():
+            assert_reads(done.stdout, expected, command)
+
+
+@every_page
+def test_examples(page, tmp_path, monkeypatch):
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    shutil.copytree(ROOT / "scripts/example", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    for language, code in blocks:
+        if language == "python":
+            for heavy in re.findall(
+                r"^(?:import|from) (torch|transformers|datasets)\b", code, re.M
+            ):
+                pytest.importorskip(heavy)
+            run_python(code, namespace)
+        elif language == "console":
+            run_console(code)
+
+
+def test_a_wrong_example_is_noticed():
+    with pytest.raises(AssertionError, match="printed"):
+        run_python("print(1 + 1)  # 3", {})
+    with pytest.raises(AssertionError, match="printed"):
+        run_console("$ echo one two\none ... three\n")
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+
+
+def test_the_readme_lists_every_page_and_the_reference_every_name():
+    readme, reference = ((ROOT / name).read_text("utf-8") for name in ("README.md", "docs/api.md"))
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+    assert [name for name in fb.__all__ if f"fb.{name}" not in reference] == []
