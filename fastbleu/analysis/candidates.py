@@ -6,7 +6,6 @@ import numpy as np
 
 from fastbleu.arrays import Floats, Int64s, offsets_of, ranges
 from fastbleu.engine.counting import advisor_for
-from fastbleu.errors import InputError, counted
 from fastbleu.metrics.base import TextMetric
 from fastbleu.parallel import ordered_map, progress_bar
 from fastbleu.text.align import paired
@@ -15,29 +14,23 @@ from fastbleu.text.columns import Rows
 from fastbleu.text.corpus import Corpus
 from fastbleu.text.matching import Matches, Need, match
 from fastbleu.text.pools import Pools
-from fastbleu.text.references import given_references, grouped
 from fastbleu.text.sequences import Sequences, Spans, intern
 from fastbleu.text.tokens import Tokens, packed
 from fastbleu.text.units import Unit
 
 
 def candidate_scores(
-    pools: Pools, references: Any, metric: TextMetric[Any], workers: int | None, progress: bool
+    pools: Pools,
+    wanted: Rows,
+    groups: Int64s,
+    metric: TextMetric[Any],
+    workers: int | None,
+    progress: bool,
 ) -> Floats:
-    """The sentence score of each of `pools.rows`."""
-    given = given_references(references)
-    if len(given) != len(pools):
-        raise InputError(
-            f"{counted(len(pools), 'pool')}, but references for {counted(len(given), 'segment')}: "
-            "references[i] belongs to all of pools[i]; for one list per reference file, "
-            "use fb.References.from_streams(references)"
-        )
+    """The sentence score of each of `pools.rows`, against the references in its pool's group."""
     scores = np.empty(len(pools.rows))
-    if not len(scores):
-        return scores
     # A segment is known by its first candidate, or by a neighbour's if it has none.
     firsts = np.minimum(pools.bounds[:-1], len(scores) - 1)
-    wanted, groups = grouped(given, pools.rows)
     paired(pools.rows, wanted, groups)
     segments = Corpus(pools.rows[firsts], wanted, groups)
     owners = np.repeat(np.arange(len(pools)), pools.counts)

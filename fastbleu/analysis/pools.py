@@ -17,6 +17,7 @@ from fastbleu.text.align import paired, rows_of
 from fastbleu.text.columns import Rows
 from fastbleu.text.corpus import Corpus
 from fastbleu.text.pools import Pools, pool_label, pools_of, weights_of
+from fastbleu.text.references import given_references, grouped
 from fastbleu.text.texts import Texts
 from fastbleu.text.tokens import Tokens
 
@@ -107,8 +108,7 @@ def mbr(
     score_pairs(texts, rectangles, metric, add, workers, progress)
     _advise(offered.rows, wanted.rows, metric)
     totals = np.add.reduceat(shares, wanted.bounds[:-1])
-    utilities = (coarse + fine) / np.repeat(totals, offered.counts)
-    return MBRResult(winners(offered, utilities), offered.shaped(utilities))
+    return _winners(offered, (coarse + fine) / np.repeat(totals, offered.counts))
 
 
 def score_candidates(
@@ -126,16 +126,38 @@ def score_candidates(
     """
     _check(metric)
     offered = pools_of(pools, "pools")
-    return offered.shaped(candidate_scores(offered, references, metric, workers, progress))
+    given = given_references(references)
+    if len(given) != len(offered):
+        raise InputError(
+            f"{counted(len(offered), 'pool')}, but references for "
+            f"{counted(len(given), 'segment')}: references[i] belongs to all of pools[i]; "
+            "for one list per reference file, use fb.References.from_streams(references)"
+        )
+    if not len(offered.rows):
+        return offered.shaped(np.empty(0))
+    wanted, groups = grouped(given, offered.rows)
+    return offered.shaped(candidate_scores(offered, wanted, groups, metric, workers, progress))
 
 
-def winners(pools: Pools, scores: Floats) -> Int64s:
-    """The index, within each pool, of its first best row that is more than padding."""
-    if pools.present is not None:
-        scores = np.where(pools.present, scores, -1.0)
+def oracle(
+    pools: Pools,
+    references: Rows,
+    groups: Int64s,
+    metric: TextMetric[Any],
+    *,
+    workers: int | None,
+    progress: bool,
+) -> MBRResult:
+    """The candidates that score best against references. No pool is empty."""
+    return _winners(pools, candidate_scores(pools, references, groups, metric, workers, progress))
+
+
+def _winners(pools: Pools, utilities: Floats) -> MBRResult:
+    """Each pool's first best row that is more than padding."""
+    eligible = utilities if pools.present is None else np.where(pools.present, utilities, -1.0)
     rows = np.empty(len(pools), np.int64)
-    kernels.fscore.first_best(scores, pools.bounds, rows)
-    return rows - pools.bounds[:-1]
+    kernels.fscore.first_best(eligible, pools.bounds, rows)
+    return MBRResult(rows - pools.bounds[:-1], pools.shaped(utilities))
 
 
 def _check(metric: object) -> None:

@@ -5,7 +5,7 @@ texts answers for all of them.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from fastbleu.metrics.bleu import BLEU
 from fastbleu.parallel import progress_bar, worker_count
 from fastbleu.stored import Stored
 from fastbleu.text.align import rows_of
+from fastbleu.text.columns import Rows
 from fastbleu.text.corpus import Corpus
 from fastbleu.text.features import features_by_order
 from fastbleu.text.matching import Matches
@@ -49,12 +50,14 @@ def self_bleu(
 
     `options` are those of `fastbleu.bleu`. Time and memory are linear in the number of tokens.
     """
-    # Only sentence scores are made, and the signature should say how.
-    if options.get("effective_order") is None:
-        options["effective_order"] = True
-    metric = BLEU(**options)
+    return self_bleu_with(rows_of(texts, "texts"), BLEU(**options), workers, progress)
+
+
+def self_bleu_with(rows: Rows, metric: BLEU, workers: int | None, progress: bool) -> SelfBLEUResult:
+    if metric.effective_order is None:
+        # Only sentence scores are made, and the signature should say how.
+        metric = replace(metric, effective_order=True)
     worker_count(workers)
-    rows = rows_of(texts, "texts")
     if len(rows) < 2:
         raise InputError(
             f"Self-BLEU compares each text with the others, so it needs 2 or more, not {len(rows)}"

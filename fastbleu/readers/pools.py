@@ -55,7 +55,7 @@ def read_consecutive_pools(location: Location, reading: Reading, size: int) -> P
 
 def read_listed_pools(location: Location, reading: Reading, weight_column: str | None) -> PoolFile:
     """Each line is a list of candidates, or an object that has one in the hypothesis column."""
-    source = hypothesis_source(location, reading)
+    source = hypothesis_source(location, replace(reading, hyp_column=None))
     if source.format not in ("jsonl", "lines") or reading.table_format not in (None, "jsonl"):
         raise InputError(
             f"{source.name} has one candidate in each row: say how many make a pool with -n"
@@ -108,12 +108,12 @@ def _check_plain_lines(name: str, texts: Texts, size: int) -> None:
     """Refuse the layouts that would otherwise be scored as text, or shift the pools."""
     (first,) = texts[:1].strings()
     blank = texts.sizes[: last_filled(texts)] == 0
-    separators = np.arange(len(blank)) % (size + 1) == size
+    separated = len(blank) > 2 * size and len(blank) % (size + 1) == size
     if _is_list_of_strings(first):
         problem = "holds lists in JSON Lines: leave out -n"
     elif re.match(_MOSES_LINE, first):
         problem = "is an n-best list with ||| between fields: keep only the second field"
-    elif len(blank) > 2 * size and len(blank) % (size + 1) == size and (blank == separators).all():
+    elif separated and np.array_equal(blank, np.arange(len(blank)) % (size + 1) == size):
         problem = "has a blank line between its pools: remove those lines"
     else:
         return

@@ -35,7 +35,7 @@ class Pools:
     def shaped(self, values: Floats) -> list[Floats] | Floats:
         """A value for each row, as an array for each pool, or as `[N, K]` for padded pools."""
         if self.present is not None:
-            return values.reshape(len(self), -1)
+            return values.reshape(len(self), self.bounds[1])
         return [values[start:end] for start, end in pairwise(self.bounds.tolist())]
 
 

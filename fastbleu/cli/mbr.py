@@ -1,0 +1,116 @@
+"""`fastbleu mbr`: pick the best of several candidates for each segment."""
+
+import argparse
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import IO, Any
+
+from fastbleu.analysis.pools import mbr, oracle
+from fastbleu.arrays import Floats, Int64s
+from fastbleu.cli.inputs import add_input_options, reading_from
+from fastbleu.cli.one_file import add_file_options, input_from, output_from
+from fastbleu.cli.options import add_metric_options, add_work_options, metrics_from, progress_from
+from fastbleu.errors import InputError, printable, warn
+from fastbleu.readers import read_references
+from fastbleu.readers.pools import (
+    PoolFile,
+    read_consecutive_pools,
+    read_listed_pools,
+    with_references,
+)
+from fastbleu.text.texts import Texts
+
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+
+
+def main(arguments: list[str]) -> int:
+    args = _parser().parse_args(arguments)
+    metric, *others = metrics_from(args)
+    if others:
+        raise InputError("one metric decides the winners: name only one after -m")
+    with output_from(args, args.references) as output:
+        found = _read(args)
+        work: dict[str, Any] = {"workers": args.workers, "progress": progress_from(args)}
+        if found.references:
+            result = oracle(found.pools, *found.references, metric, **work)
+        else:
+            result = mbr(found.pools, metric, weights=found.weights, **work)
+        assert isinstance(found.pools.rows, Texts)
+        winners = found.pools.rows[found.pools.bounds[:-1] + result.indices].strings()
+        if args.format == "json":
+            output.writelines(_json_lines(winners, result.indices, result.utilities))
+        else:
+            _write_text(winners, output)
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="fastbleu mbr",
+        description="Print, for each segment, the candidate with the best mean score against all "
+        "of that segment's candidates (minimum Bayes risk). The first of tied candidates wins.",
+    )
+    add_file_options(
+        parser,
+        holds="the candidates: a line file with -n, or else JSON Lines with a list on each line",
+        formats="a winner on each line, or JSON Lines with its index and every candidate's score",
+    )
+    add = parser.add_argument
+    add(
+        "-n",
+        "--num-candidates",
+        type=int,
+        metavar="N",
+        help="every N lines, or rows of a table, are one segment's candidates",
+    )
+    add(
+        "-r",
+        "--references",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="REF",
+        help="pick by the score against these references instead: the oracle of an n-best list",
+    )
+    add("--weight-column", metavar="NAME", help="in JSON Lines, a list of the samples' weights")
+    add_metric_options(parser, default=("chrf",))
+    add_input_options(parser)
+    add_work_options(parser)
+    return parser
+
+
+def _read(args: argparse.Namespace) -> PoolFile:
+    path, reading = input_from(args), reading_from(args)
+    if [path, *args.references].count("-") > 1:
+        raise InputError("stdin can be read only once: name the candidates before --references")
+    if args.weight_column is not None and (args.references or reading.ref_columns):
+        raise InputError("weights belong to samples, and references replace those: give only one")
+    beside = replace(reading, ref_columns=()) if args.references else reading
+    if args.num_candidates is None:
+        found = read_listed_pools(path, beside, args.weight_column)
+    elif args.weight_column is not None or beside.ref_columns:
+        flag = "--ref-column without --references" if beside.ref_columns else "--weight-column"
+        raise InputError(f"{flag} needs JSON Lines with a list of candidates on each line, not -n")
+    else:
+        found = read_consecutive_pools(path, reading, args.num_candidates)
+    if args.references:
+        return with_references(found, *read_references(args.references, reading))
+    return found
+
+
+def _json_lines(
+    winners: list[str], indices: Int64s, scores: list[Floats] | Floats
+) -> Iterator[str]:
+    for text, index, pool in zip(winners, indices.tolist(), scores, strict=True):
+        record = {"index": index, "text": text, "score": pool[index], "scores": pool.tolist()}
+        yield json.dumps(record) + "\n"
+
+
+def _write_text(winners: list[str], output: IO[str]) -> None:
+    lines = [_LINE_BREAK.sub(" ", text) for text in winners]
+    if lines != winners:
+        warn("line breaks inside winners are printed as spaces: --format json keeps them")
+    shown = map(printable, lines) if output.isatty() else lines
+    output.writelines(f"{line}\n" for line in shown)

@@ -1,0 +1,75 @@
+"""`fastbleu self-bleu`: how alike a set of texts are."""
+
+import argparse
+import json
+from collections.abc import Iterator
+
+from fastbleu.analysis.self_bleu import SelfBLEUResult, self_bleu_with
+from fastbleu.cli.inputs import add_input_options, reading_from
+from fastbleu.cli.one_file import add_file_options, input_from, output_from
+from fastbleu.cli.options import (
+    add_bleu_options,
+    add_text_options,
+    add_work_options,
+    bleu_from,
+    progress_from,
+)
+from fastbleu.errors import check_integer
+from fastbleu.readers import read_segments
+from fastbleu.readers.aligned import last_filled, note_blank_lines
+from fastbleu.readers.sources import hypothesis_source
+from fastbleu.text.texts import Texts
+
+_MOST_DECIMALS = 20
+
+
+def main(arguments: list[str]) -> int:
+    args = _parser().parse_args(arguments)
+    metric = bleu_from(args)
+    check_integer("--width", args.width, 0, _MOST_DECIMALS)
+    with output_from(args) as output:
+        result = self_bleu_with(_read(args), metric, args.workers, progress_from(args))
+        output.writelines(f"{line}\n" for line in _lines(result, args))
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="fastbleu self-bleu",
+        description="Print the mean of each text's sentence BLEU against all the others, "
+        "from 0 to 100. Lower means more diverse.",
+    )
+    add_file_options(
+        parser,
+        holds="the texts: one on each line, or a table with --hyp-column",
+        formats="a line of text, or a JSON object (default: %(default)s)",
+    )
+    add = parser.add_argument
+    add("-sl", "--sentence-level", action="store_true", help="print each text's own score")
+    add("-b", "--score-only", action="store_true", help="print only the number")
+    add("-w", "--width", type=int, default=1, metavar="N", help="decimals (default: %(default)s)")
+    add_text_options(parser)
+    add_bleu_options(parser)
+    add_input_options(parser, references=False)
+    add_work_options(parser)
+    return parser
+
+
+def _read(args: argparse.Namespace) -> Texts:
+    path, reading = input_from(args), reading_from(args)
+    texts, source = read_segments(path, reading), hypothesis_source(path, reading)
+    if source.format == "lines" and (filled := last_filled(texts)) < len(texts):
+        note_blank_lines(source.name, len(texts) - filled)
+        return texts[:filled]
+    return texts
+
+
+def _lines(result: SelfBLEUResult, args: argparse.Namespace) -> Iterator[str]:
+    for score in result.sentence_scores.tolist() if args.sentence_level else [result.score]:
+        if args.score_only:
+            yield f"{score:.{args.width}f}"
+        elif args.format == "json":
+            rounded = round(score, args.width)
+            yield json.dumps({"name": "Self-BLEU", "score": rounded, "signature": result.signature})
+        else:
+            yield f"Self-BLEU|{result.signature} = {score:.{args.width}f}"
