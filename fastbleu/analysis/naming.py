@@ -30,7 +30,8 @@ def names_of_paths(paths: Sequence[str]) -> list[str]:
         agreed = takewhile(lambda pieces: len(set(pieces)) == 1, zip(*names, strict=False))
         common = len(list(agreed)) // 2 * 2
         names = [name[common:] for name in names]
-    return ["".join(name) or path for name, path in zip(names, paths, strict=True)]
+    short = ["".join(name) for name in names]
+    return short if all(short) else list(paths)
 
 
 def metric_labels(metrics: Sequence[Metric[Any]]) -> list[str]:

@@ -69,7 +69,7 @@ class Sweep(Stored, Report, Mapping[str, Results]):
                 if self.intervals:
                     _, *ends = self.intervals[name][column]
                     record[f"{label} low"], record[f"{label} high"] = ends
-                if self._p_values:
+                if self.baseline is not None:
                     tested = name != self.baseline
                     record[f"{label} p"] = self._p_values[name][column] if tested else None
             records.append(record)
@@ -101,18 +101,19 @@ class Sweep(Stored, Report, Mapping[str, Results]):
         return {"best": self.best, "baseline": self.baseline, "failures": self.failures}
 
     def _sheet(self, digits: int) -> Sheet:
+        tested = self.baseline is not None
         header, rows = ["Rank", "System"], [[str(rank), name] for name, rank in self._ranks.items()]
         for column, label in enumerate(self.labels):
-            header += [label, "p"] if self._p_values else [label]
+            header += [label, "p"] if tested else [label]
             top = max(results[column].score for results in self._results.values())
             for name, row in zip(self, rows, strict=True):
                 cell = self.score_text(name, column, digits)
                 row.append(Best(cell) if self[name][column].score == top else cell)
                 if name in self._p_values:
                     row.append(self.plan.p_text(self._p_values[name][column]))
-                elif self._p_values:
+                elif tested:
                     row.append("baseline")
-        tests = [f"p: against {self.baseline}, {self.plan.test_note}"] if self._p_values else []
+        tests = [f"p: against {self.baseline}, {self.plan.test_note}"] if tested else []
         return Sheet(header, rows, [1], [*tests, *self.notes])
 
     def score_text(self, name: str, column: int, digits: int) -> str:

@@ -1,16 +1,17 @@
 """Many systems scored against the same references, which are tokenized once."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from fastbleu.arrays import Array
 from fastbleu.engine.counting import count
-from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError
 from fastbleu.limits import MAX_SEGMENT_SIZE
 from fastbleu.metrics.base import Result, TextMetric
+from fastbleu.metrics.bleu import BLEU
+from fastbleu.metrics.chrf import ChrF
+from fastbleu.metrics.overlap import Overlap
 from fastbleu.parallel import ordered_map, worker_count
 from fastbleu.text.advice import Advisor, missing_reference_advice, text_advice
 from fastbleu.text.corpus import Corpus
@@ -21,6 +22,9 @@ Results = list[Result[Any]]
 
 # Tokenized references take several times the room of their text, so larger ones are cut anew.
 _MOST_CHARACTERS_KEPT = 1 << 25
+
+# Segments examined for mistakes in each system after the first. More would rival the counting.
+_LATER_SAMPLE = 24
 
 
 def score_systems(
@@ -44,8 +48,12 @@ def score_systems(
             corpus = loaders[name]()
         except InputError as error:
             return name, _without_frames(error)
-        advisor.give(missing_reference_advice(corpus))
-        advice = text_advice(corpus, units)
+        if references.chunks and len(corpus) > _LATER_SAMPLE:
+            sample = corpus.take(np.arange(_LATER_SAMPLE) * len(corpus) // _LATER_SAMPLE)
+        else:
+            sample = corpus
+            advisor.give(missing_reference_advice(corpus))
+        advice = text_advice(sample, units)
         advisor.give({kind: f"{name}: {message}" for kind, message in advice.items()})
         return name, corpus
 
@@ -53,19 +61,22 @@ def score_systems(
         name, corpus = loaded
         if isinstance(corpus, InputError):
             return name, corpus
+        keys = [_rows_key(metric, corpus.has_single_references) for metric in metrics]
+        distinct = dict(zip(keys, metrics, strict=True))
         try:
             tallies = count(
                 corpus,
-                metrics,
+                list(distinct.values()),
                 keep=keep,
                 workers=1 if by_system else threads,
                 cut_references=references.chunks_for(corpus),
             )
-            for tally in tallies:
-                tally.blank_is_missing = blank_is_missing
-            return name, _results(tallies, metrics, workers)
         except InputError as error:
             return name, _without_frames(error)
+        for tally in tallies:
+            tally.blank_is_missing = blank_is_missing
+        shared = dict(zip(distinct, tallies, strict=True))
+        return name, [shared[key].result(m, workers) for key, m in zip(keys, metrics, strict=True)]
 
     # The first system fills the cache alone. After it, test sets too small to occupy the threads
     # are scored side by side.
@@ -95,12 +106,14 @@ def _without_frames(error: InputError) -> InputError:
     return InputError(*error.args)
 
 
-def _results(tallies: list[Tally], metrics: list[TextMetric[Any]], workers: int | None) -> Results:
-    """Settings with equal rows share one array, which is then also resampled only once."""
-    distinct: dict[bytes, Array] = {}
-    for tally in tallies:
-        for rows in tally.blocks:
-            known = distinct.setdefault(tally.sums.tobytes(), rows)
-            if known is not rows and np.array_equal(known, rows):
-                tally.blocks = [known]
-    return [tally.result(metric, workers) for tally, metric in zip(tallies, metrics, strict=True)]
+def _rows_key(metric: TextMetric[Any], single_references: bool) -> Hashable:
+    """Equal for settings that differ only in their formula.
+
+    Those share one array of rows, which is then also resampled only once. Among several
+    references the F-scores choose by their formula, so there they share only the count.
+    """
+    if type(metric) is BLEU:
+        return metric.needs, metric.ref_length
+    if single_references and type(metric) in (ChrF, Overlap):
+        return type(metric), metric.needs
+    return metric
