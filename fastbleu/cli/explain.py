@@ -23,7 +23,7 @@ from fastbleu.text.advice import Advisor
 
 
 def main(arguments: list[str]) -> int:
-    args = _parser().parse_intermixed_args(arguments)
+    args = _parser().parse_args(arguments)
     bleu, overlap = bleu_from(args), overlap_from(args)
     from_files = args.input is not None or args.line is not None
     hypothesis, *references = _from_files(args) if from_files else _typed(args.texts)
@@ -78,7 +78,7 @@ def _from_files(args: argparse.Namespace) -> list[str]:
     reading = reading_from(args)
     sources = sources_of(args.input or STDIN, args.texts, reading)
     found, total = None, 0
-    with closing(runs_of(sources)) as runs:  # type: ignore[type-var]
+    with closing(runs_of(sources)) as runs:
         for run in runs:
             total += len(run)
             if 0 <= (row := args.line - 1 - run.first) < len(run):

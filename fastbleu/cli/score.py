@@ -1,7 +1,6 @@
 """`fastbleu REF... -i HYP...`: the main job, with sacrebleu's flags and output."""
 
 import argparse
-import os
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
@@ -78,8 +77,8 @@ def _check_systems(args: argparse.Namespace, systems: int) -> None:
 
 
 def _scores(args: argparse.Namespace, metrics: Sequence[TextMetric[Any]]) -> Scores:
-    # Under sacrebleu, one resample means no interval.
-    if args.test or (args.confidence and args.confidence_n != 1):
+    # As in sacrebleu, fewer than two resamples mean no interval.
+    if args.test or (args.confidence and args.confidence_n not in (0, 1)):
         return _resampled(args, metrics)
     return [list(map(Score, results)) for results in _results(args, metrics, keep=False)]
 
@@ -100,11 +99,12 @@ def _results(args: argparse.Namespace, metrics: Sequence[TextMetric[Any]], keep:
 def _resampled(args: argparse.Namespace, metrics: Sequence[TextMetric[Any]]) -> Scores:
     """Scores with bootstrap intervals, or with p-values against the first system, or both."""
     from fastbleu.analysis import resampling
+    from fastbleu.compat.sacrebleu.metrics.base import seed_from_environment
 
-    test, seed = args.test or "bootstrap", _seed(resampling.DEFAULT_SEED)
-    asked = {None: args.confidence_n, "bootstrap": args.paired_bs_n}.get(
-        args.test, args.paired_ar_n
-    )
+    test, seed = args.test or "bootstrap", seed_from_environment()
+    asked = args.paired_bs_n if args.test else args.confidence_n
+    if test == "randomization":
+        asked = args.paired_ar_n
     resamples = resampling.checked_resamples(test, asked or None, seed)
     fields = {"bs" if test == "bootstrap" else "ar": str(resamples), "seed": str(seed).lower()}
     options = {"resamples": resamples, "seed": seed, "workers": args.workers}
@@ -123,14 +123,6 @@ def _resampled(args: argparse.Namespace, metrics: Sequence[TextMetric[Any]]) -> 
         [Score(result, spreads.get(result), p_values.get(result), fields) for result in results]
         for results in systems
     ]
-
-
-def _seed(default: int) -> int | None:
-    text = os.environ.get("SACREBLEU_SEED", str(default))
-    try:
-        return None if text.lower() == "none" else int(text)
-    except ValueError:
-        raise InputError(f"SACREBLEU_SEED must be a whole number or none, not {text!r}") from None
 
 
 def _report(args: argparse.Namespace, scores: Scores, style: Style) -> str:

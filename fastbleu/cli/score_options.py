@@ -29,7 +29,7 @@ _NO_TEST_SETS = (
     "fastbleu downloads no test sets: save one with `sacrebleu -t SET -l PAIR --echo ref`, "
     "and name that file"
 )
-_REFUSED = {
+_REFUSED: dict[str, list[tuple[str, ...]]] = {
     _NO_TEST_SETS: [
         ("-t", "--test-set"),
         ("--download",),

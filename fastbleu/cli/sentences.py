@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import replace
 from typing import IO, Any
 
@@ -11,6 +10,7 @@ from fastbleu.cli.options import progress_from
 from fastbleu.cli.systems import count_systems
 from fastbleu.engine.runs import Chunk
 from fastbleu.engine.tally import Tally
+from fastbleu.errors import InputError
 from fastbleu.metrics.base import TextMetric
 from fastbleu.metrics.bleu import BLEU
 from fastbleu.reports import sentence_tables
@@ -34,14 +34,18 @@ def write_sentences(
         progress=progress_from(args) and not file.isatty(),  # a bar would break into the lines
         check=check,
     )
-    with closing(counted):
-        chunks = (chunk for _, chunk in counted)
+    chunks = (chunk for _, chunk in counted)
+    try:
         if text:
             numbered = args.line_numbers or bool(args.keep_column)
             for chunk in chunks:
                 file.write(sentence_lines(chunk, metrics, style, numbered=numbered))
         else:
             _write_table(args, metrics, chunks, file)
+    except RecursionError:
+        raise InputError("a cell of --keep-column is nested too deeply to be written") from None
+    finally:
+        counted.close()
 
 
 def _for_sentences(metric: TextMetric[Any]) -> TextMetric[Any]:

@@ -94,7 +94,7 @@ def _in_step(
             for block in chain.from_iterable(map(split, systems))
         ]
 
-    with closing(runs_of([first, *others, *references])) as runs, progress_bar(progress) as advance:  # type: ignore[type-var]
+    with closing(runs_of([first, *others, *references])) as runs, progress_bar(progress) as advance:
         (opening,) = islice(runs, 1)
         split: Callable[[Block], list[Block]] = _whole
         if check_stdin:

@@ -123,8 +123,9 @@ def _scores(explanation: Explanation, paint: Paint) -> Iterator[str]:
 def _bleu_reason(bleu: BLEUResult) -> str:
     if not any(bleu.matches):
         return "no token matches"
-    used = [precision for precision in bleu.precisions if precision]
-    if not bleu.score and len(used) < len(bleu.precisions):
+    orders = zip(bleu.precisions, bleu.totals, strict=True)
+    used = [precision for precision, total in orders if precision or total]
+    if not bleu.score and 0 in bleu.precisions:
         return f"the {bleu.precisions.index(0) + 1}-gram precision is 0"
     mean = "geometric mean of " + ", ".join(f"{precision:.2f}" for precision in used)
     if weights := bleu.fields.get("weights"):

@@ -1,6 +1,6 @@
 """Sentence scores as lines of text, as the sacrebleu command prints them.
 
-A chunk's lines come from one template and one formatting call, with no Python run for each line.
+A chunk's lines come from one template and one formatting call.
 """
 
 from collections.abc import Sequence

@@ -1,11 +1,12 @@
 """Sentence scores as JSON Lines, CSV, TSV or Parquet, written a batch of rows at a time."""
 
-import csv
 import json
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, islice
+from types import NoneType
 from typing import IO, Any, NamedTuple
 
 from fastbleu.engine.runs import Chunk
@@ -15,6 +16,9 @@ from fastbleu.reports.escaping import csv_text
 from fastbleu.stored import FORMAT_VERSION
 
 _BATCHES_IN_A_ROW_GROUP = 16
+
+# Arrow's name for each type of Parquet column but text, and the cells that it can hold.
+_CELL_TYPES: dict[str, set[type]] = {"bool": {bool}, "int64": {int}, "double": {int, float}}
 
 # A spreadsheet reads this as a number, never as a formula, whatever its sign.
 _NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
@@ -58,13 +62,13 @@ def filled(template: str, columns: Sequence[Sequence[object]]) -> str:
 def as_text(cell: object) -> str:
     """A kept cell, in a format that holds only text: lists and objects become JSON."""
     if isinstance(cell, list | dict | bool):
-        return json.dumps(cell, ensure_ascii=False, default=str)
+        return json.dumps(cell, ensure_ascii=False)
     return "" if cell is None else str(cell)
 
 
 def write_json_lines(file: IO[str], batches: Iterable[Columns]) -> None:
     # On a terminal, escapes keep a cell's control characters from acting.
-    encode = json.JSONEncoder(ensure_ascii=file.isatty(), default=str).encode
+    encode = json.JSONEncoder(ensure_ascii=file.isatty()).encode
     for numbers, kept in batches:
         fields = (f"{encode(name).replace('%', '%%')}: %s" for name in [*numbers, *kept])
         cells = [[encode(_finite(cell)) for cell in column] for column in kept.values()]
@@ -81,18 +85,19 @@ def _finite(cell: Any) -> Any:
 
 
 def write_delimited(file: IO[str], batches: Iterable[Columns], delimiter: str) -> None:
-    terminal = file.isatty()
+    """Lines end in LF, for awk and its like. With those, `csv.writer` would leave a CR unquoted."""
+    terminal, needs_quotes = file.isatty(), re.compile(r'[,;\t"\r\n]').search
 
     def safe(cell: object) -> str:
         text = printable(as_text(cell)) if terminal else as_text(cell)
-        return text if _NUMBER.fullmatch(text) else csv_text(text)
+        text = text if _NUMBER.fullmatch(text) else csv_text(text)
+        return '"' + text.replace('"', '""') + '"' if needs_quotes(text) else text
 
-    writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
     for index, (numbers, kept) in enumerate(batches):
         if not index:
-            writer.writerow(map(safe, [*numbers, *kept]))
-        cells = [map(safe, column) for column in kept.values()]
-        writer.writerows(zip(*numbers.values(), *cells, strict=True))
+            file.write(delimiter.join(map(safe, [*numbers, *kept])) + "\n")
+        columns = [*numbers.values(), *(list(map(safe, cells)) for cells in kept.values())]
+        file.write(filled(delimiter.join(["%s"] * len(columns)) + "\n", columns))
 
 
 def write_parquet(
@@ -118,37 +123,35 @@ def _row_groups(batches: Iterator[Columns]) -> Iterator[dict[str, list[Any]]]:
         yield {name: list(chain.from_iterable(batch[name] for batch in some)) for name in some[0]}
 
 
-def _type_of(cells: list[Any]) -> Any:
-    """The type of numbers, booleans, times or bytes that all these cells have, or else text."""
-    import pyarrow
-    from pyarrow import types
+def _type_of(cells: list[Any]) -> str:
+    """The first of `_CELL_TYPES` that holds all these cells, or else text."""
+    if all(cell is None for cell in cells):
+        return "string"
+    return next((kind for kind in _CELL_TYPES if _typed(cells, kind) is not None), "string")
 
-    try:
-        kind = pyarrow.array(cells).type
-    except (pyarrow.ArrowException, OverflowError, UnicodeError):
-        return pyarrow.string()
-    plain = (types.is_primitive(kind) or types.is_binary(kind)) and not types.is_null(kind)
-    return kind if plain else pyarrow.string()
+
+def _typed(cells: list[Any], kind: str) -> Any:
+    """An Arrow array of one of `_CELL_TYPES`, or None if a cell would change on the way."""
+    import pyarrow
+
+    if set(map(type, cells)) <= {*_CELL_TYPES[kind], NoneType}:
+        with suppress(pyarrow.ArrowInvalid, OverflowError):
+            return pyarrow.array(cells, kind)
+    return None
 
 
 def _arrow_column(field: Any, cells: list[Any]) -> Any:
     import pyarrow
 
-    if field.type == pyarrow.string():
+    if (kind := str(field.type)) == "string":
         texts = [
             None if cell is None else as_text(cell).encode(errors="backslashreplace")
             for cell in cells
         ]
-        return pyarrow.array(texts, field.type)
-    try:
-        column = pyarrow.array(cells)
-        if column.type in (field.type, pyarrow.null(), pyarrow.int64(), pyarrow.float64()):
-            cast = column.cast(field.type)
-            if column.null_count == len(column) or cast.cast(column.type).equals(column):
-                return cast
-    except (pyarrow.ArrowException, OverflowError, UnicodeError):
-        pass
-    raise InputError(
-        f"the column {field.name!r} begins as {field.type} and later holds something else, "
-        "but a Parquet column has one type: write JSON Lines or CSV"
-    )
+        return pyarrow.array(texts, kind)
+    if (column := _typed(cells, kind)) is None:
+        raise InputError(
+            f"the column {field.name!r} begins as {kind} and later holds something else, "
+            "but a Parquet column has one type: write JSON Lines or CSV"
+        )
+    return column
