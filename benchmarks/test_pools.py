@@ -9,8 +9,8 @@ from benchmarks.workload import pairs, scaled
 
 
 def close_to(expected):
-    """fastchrf and fast-bleu round to float32 along the way."""
-    return lambda found: np.allclose(found, expected, rtol=1e-5, atol=1e-9)
+    """fast-bleu is not exact to the last digits."""
+    return lambda found: np.allclose(found, expected, rtol=1e-6, atol=1e-9)
 
 
 def pools_of(texts, size):

@@ -103,6 +103,13 @@ def test_a_winner_stays_on_one_line(command, write_json, line_break):
     assert json.loads(first)["text"] == f"a{line_break}b"
 
 
+def test_json_output_holds_any_text(command, write_json):
+    texts = ["кот", "\ud83d", "a\u2028\x9bb"]
+    out = command("mbr", write_json("pools.jsonl", [[text] for text in texts]), "-f", "json")[1]
+    assert [json.loads(line)["text"] for line in out.split("\n")[:-1]] == texts
+    assert "кот" in out
+
+
 def test_control_characters_reach_a_file_but_not_a_terminal(command, write_lines):
     pty = pytest.importorskip("pty")
     lines = write_lines("lines.txt", ["a\x1b[2Jb"])

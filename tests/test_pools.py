@@ -103,7 +103,7 @@ def test_cells_equal_fastchrf():
     fastchrf = pytest.importorskip("fastchrf")
     (pool,) = similar_pools([20])
     (expected,) = fastchrf.pairwise_chrf([pool], [pool[5:]])
-    np.testing.assert_allclose(fb.pairwise(pool, pool[5:], fb.ChrF()), expected, rtol=1e-5)
+    np.testing.assert_allclose(fb.pairwise(pool, pool[5:], fb.ChrF()), expected, rtol=1e-12)
 
 
 def test_counts_pass_the_range_of_a_byte_and_of_sixteen_bits():

@@ -121,7 +121,8 @@ def _cells(rectangles: Int64s) -> Int64s:
 def _text_sizes(rectangles: Int64s, ends: Int64s) -> Int64s:
     """`[2, N]`: the size of the candidates, and of the samples."""
     firsts, counts = rectangles.T[::2], rectangles.T[1::2]
-    return ends[firsts + counts] - ends[firsts]
+    sizes: Int64s = ends[firsts + counts] - ends[firsts]
+    return sizes
 
 
 def _blocks(pools: Int64s, sizes: Int64s, ends: Int64s) -> Int64s:

@@ -40,7 +40,7 @@ def candidate_scores(
         chunk = segments.take(theirs)
         matches = [_matches(pools.rows[run], counts, chunk, need) for need in metric.needs]
         scores[run] = metric.formula(metric.rows(matches), True)
-        return run.stop - run.start
+        return len(scores[run])
 
     reference_sizes = np.add.reduceat(wanted.sizes + 1, groups[:-1])
     chunks = chunks_of(pools.rows.sizes + reference_sizes[owners])

@@ -3,12 +3,10 @@
 import argparse
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO, Any
 
-from fastbleu.analysis.pools import mbr, oracle
-from fastbleu.arrays import Floats, Int64s
+from fastbleu.analysis.pools import MBRResult, mbr, oracle
 from fastbleu.cli.inputs import add_input_options, reading_from
 from fastbleu.cli.one_file import add_file_options, input_from, output_from
 from fastbleu.cli.options import add_metric_options, add_work_options, metrics_from, progress_from
@@ -40,7 +38,7 @@ def main(arguments: list[str]) -> int:
         assert isinstance(found.pools.rows, Texts)
         winners = found.pools.rows[found.pools.bounds[:-1] + result.indices].strings()
         if args.format == "json":
-            output.writelines(_json_lines(winners, result.indices, result.utilities))
+            _write_json(winners, result, output)
         else:
             _write_text(winners, output)
     return 0
@@ -100,12 +98,12 @@ def _read(args: argparse.Namespace) -> PoolFile:
     return found
 
 
-def _json_lines(
-    winners: list[str], indices: Int64s, scores: list[Floats] | Floats
-) -> Iterator[str]:
-    for text, index, pool in zip(winners, indices.tolist(), scores, strict=True):
+def _write_json(winners: list[str], result: MBRResult, output: IO[str]) -> None:
+    # JSON's own escapes leave some of the characters that drive a terminal.
+    encode = json.JSONEncoder(ensure_ascii=output.isatty()).encode
+    for text, index, pool in zip(winners, result.indices.tolist(), result.utilities, strict=True):
         record = {"index": index, "text": text, "score": pool[index], "scores": pool.tolist()}
-        yield json.dumps(record) + "\n"
+        output.write(f"{encode(record)}\n")
 
 
 def _write_text(winners: list[str], output: IO[str]) -> None:

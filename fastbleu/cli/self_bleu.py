@@ -18,15 +18,14 @@ from fastbleu.errors import check_integer
 from fastbleu.readers import read_segments
 from fastbleu.readers.aligned import last_filled, note_blank_lines
 from fastbleu.readers.sources import hypothesis_source
+from fastbleu.reports.sheet import MAX_DIGITS
 from fastbleu.text.texts import Texts
-
-_MOST_DECIMALS = 20
 
 
 def main(arguments: list[str]) -> int:
     args = _parser().parse_args(arguments)
     metric = bleu_from(args)
-    check_integer("--width", args.width, 0, _MOST_DECIMALS)
+    check_integer("--width", args.width, 0, MAX_DIGITS)
     with output_from(args) as output:
         result = self_bleu_with(_read(args), metric, args.workers, progress_from(args))
         output.writelines(f"{line}\n" for line in _lines(result, args))

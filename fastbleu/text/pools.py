@@ -68,7 +68,8 @@ def weights_of(given: Any, samples: Pools) -> Floats:
         cause = "only padding" if given is None else "no sample with a weight above 0"
         raise InputError(f"{pool_label(int(largest.argmin()))} has {cause}")
     # Scaling by a power of two changes no ratio, and no tie.
-    return np.ldexp(weights, np.repeat(-np.frexp(largest)[1], samples.counts))
+    np.ldexp(weights, np.repeat(-np.frexp(largest)[1], samples.counts), out=weights)
+    return weights
 
 
 def pool_label(index: int) -> str:
