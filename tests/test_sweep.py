@@ -165,6 +165,9 @@ def test_advice_names_the_system_and_is_given_once():
     with pytest.warns(fb.InputWarning, match="^bpe: the text contains '@@'") as caught:
         fb.sweep(SYSTEMS | {"bpe": pieces, "bpe2": pieces}, REFERENCES)
     assert len(caught) == 1
+    with pytest.warns(fb.InputWarning, match="^early: no hypothesis has 4 tokens") as caught:
+        fb.sweep(SYSTEMS | dict.fromkeys(["early", "earlier"], ("the a",) * 60), REFERENCES)
+    assert len(caught) == 1
 
 
 @pytest.mark.parametrize(

@@ -109,7 +109,7 @@ def holm(values: Sequence[float]) -> list[float]:
     scaled = np.take(values, order) * np.arange(len(values), 0, -1)
     adjusted = np.empty(len(values))
     adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
-    return adjusted.tolist()  # type: ignore[no-any-return]
+    return adjusted.tolist()
 
 
 def _as_extreme(differences: Floats, pair: Pair) -> int:

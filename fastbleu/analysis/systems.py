@@ -1,10 +1,12 @@
 """Many systems scored against the same references, which are tokenized once."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from fastbleu.engine.batch import CutReferences
 from fastbleu.engine.counting import count
 from fastbleu.errors import InputError
 from fastbleu.limits import MAX_SEGMENT_SIZE
@@ -19,6 +21,7 @@ from fastbleu.text.corpus import Corpus
 # Reads one system, and aligns it with the references.
 Loader = Callable[[], Corpus]
 Results = list[Result[Any]]
+Outcome = tuple[str, Results | InputError]
 
 # Tokenized references take several times the room of their text, so larger ones are cut anew.
 _MOST_CHARACTERS_KEPT = 1 << 25
@@ -34,71 +37,89 @@ def score_systems(
     keep: bool,
     blank_is_missing: bool,
     workers: int | None,
-) -> Iterator[tuple[str, Results | InputError]]:
+) -> Iterator[Outcome]:
     """Each system in turn, with its results or with the reason why it has none.
 
     Only the calling thread loads, and a few systems at most are in memory at once.
     """
     threads = worker_count(workers)
-    units = [need.unit for metric in metrics for need in metric.needs]
-    advisor, references = Advisor(units), _KeptReferences()
+    scorer = _Scorer(metrics, keep=keep, blank_is_missing=blank_is_missing, workers=workers)
+    waiting = ((name, scorer.load(name, loader)) for name, loader in loaders.items())
 
-    def load(name: str) -> tuple[str, Corpus | InputError]:
+    # The first system fills the cache alone. After it, test sets too small to occupy the threads
+    # are scored side by side.
+    for loaded in waiting:
+        yield scorer.advised(*scorer.score(*loaded, threads))
+        if 0 < len(scorer.cut_references) < 2 * threads:
+            break
+    for scored in ordered_map(lambda loaded: scorer.score(*loaded, 1), waiting, threads):
+        yield scorer.advised(*scored)
+
+
+class _Scorer:
+    def __init__(
+        self,
+        metrics: list[TextMetric[Any]],
+        *,
+        keep: bool,
+        blank_is_missing: bool,
+        workers: int | None,
+    ) -> None:
+        self._metrics, self._keep, self._workers = metrics, keep, workers
+        self._blank_is_missing = blank_is_missing
+        self._units = [need.unit for metric in metrics for need in metric.needs]
+        self._advisor = Advisor(self._units)
+        self.cut_references: list[tuple[slice, CutReferences]] = []
+
+    def load(self, name: str, loader: Loader) -> Corpus | InputError:
         try:
-            corpus = loaders[name]()
+            sample = corpus = loader()
         except InputError as error:
-            return name, _without_frames(error)
-        if references.chunks and len(corpus) > _LATER_SAMPLE:
+            return _without_frames(error)
+        if not len(corpus):
+            return InputError("there are no segments to score")
+        if self.cut_references and len(corpus) > _LATER_SAMPLE:
             sample = corpus.take(np.arange(_LATER_SAMPLE) * len(corpus) // _LATER_SAMPLE)
         else:
-            sample = corpus
-            advisor.give(missing_reference_advice(corpus))
-        advice = text_advice(sample, units)
-        advisor.give({kind: f"{name}: {message}" for kind, message in advice.items()})
-        return name, corpus
+            self._advisor.give(missing_reference_advice(corpus))
+        advice = text_advice(sample, self._units)
+        self._advisor.give({kind: f"{name}: {message}" for kind, message in advice.items()})
+        return corpus
 
-    def score(loaded: tuple[str, Corpus | InputError]) -> tuple[str, Results | InputError]:
-        name, corpus = loaded
+    def score(self, name: str, corpus: Corpus | InputError, threads: int) -> Outcome:
         if isinstance(corpus, InputError):
             return name, corpus
-        keys = [_rows_key(metric, corpus.has_single_references) for metric in metrics]
-        distinct = dict(zip(keys, metrics, strict=True))
+        keys = [_rows_key(metric, corpus.has_single_references) for metric in self._metrics]
+        distinct = dict(zip(keys, self._metrics, strict=True))
         try:
             tallies = count(
                 corpus,
                 list(distinct.values()),
-                keep=keep,
-                workers=1 if by_system else threads,
-                cut_references=references.chunks_for(corpus),
+                keep=self._keep,
+                workers=threads,
+                cut_references=self.cut_references if self._suits_cache(corpus) else None,
             )
         except InputError as error:
-            return name, _without_frames(error)
-        for tally in tallies:
-            tally.blank_is_missing = blank_is_missing
+            return name, InputError(f"{name}: {error}")
+        source = replace(tallies[0].source, blank_is_missing=self._blank_is_missing)
         shared = dict(zip(distinct, tallies, strict=True))
-        return name, [shared[key].result(m, workers) for key, m in zip(keys, metrics, strict=True)]
+        results = []
+        for metric, tally in zip(self._metrics, map(shared.__getitem__, keys), strict=True):
+            rows = tally.blocks[0] if self._keep else None
+            results.append(metric.result(tally.sums, len(corpus), source, rows, self._workers))
+        return name, results
 
-    # The first system fills the cache alone. After it, test sets too small to occupy the threads
-    # are scored side by side.
-    waiting, by_system = map(load, loaders), False
-    for outcome in map(score, waiting):
-        yield outcome
-        if by_system := 0 < len(references.chunks) < 2 * threads:
-            break
-    yield from ordered_map(score, waiting, threads)
+    def advised(self, name: str, results: Results | InputError) -> Outcome:
+        for result in [] if isinstance(results, InputError) else results:
+            if advice := result.metric.advice(result.sums):
+                self._advisor.give({advice: f"{name}: {advice}"})
+        return name, results
 
-
-class _KeptReferences:
-    def __init__(self) -> None:
-        self.chunks: list[Any] = []
-
-    def chunks_for(self, corpus: Corpus) -> list[Any] | None:
-        if corpus.references.sizes.sum() > _MOST_CHARACTERS_KEPT:
-            return None
+    def _suits_cache(self, corpus: Corpus) -> bool:
         # The first system chose the chunks, and a far longer one could overflow them.
         sizes = corpus.hypotheses.sizes
-        fits = all(sizes[run].sum() <= MAX_SEGMENT_SIZE for run, _ in self.chunks)
-        return self.chunks if fits else None
+        fits = all(sizes[run].sum() <= MAX_SEGMENT_SIZE for run, _ in self.cut_references)
+        return fits and bool(corpus.references.sizes.sum() <= _MOST_CHARACTERS_KEPT)
 
 
 def _without_frames(error: InputError) -> InputError:

@@ -33,8 +33,8 @@ def output_file(
         with suppress(FileNotFoundError):
             existing = Path(name).stat()
     if existing and stat.S_ISREG(existing.st_mode):
-        for source in map(os.fspath, inputs):
-            if _is_same(existing, _STDIN if source == "-" else source):
+        for source in inputs:
+            if _is_same(existing, _STDIN if source == "-" else os.fspath(source)):
                 raise InputError(f"{name} is also an input: choose another name for the output")
 
     # Replacing or reopening the file behind /dev/stdout would lose what else is printed there.
