@@ -86,7 +86,13 @@ def _as_workers_see_it(source: Source) -> Source:
 def _surveys(tasks: "_Tasks", sources: Sequence[Source]) -> list[list[Survey]]:
     size = CHUNKS_IN_PIECE * parallel.CHUNK_SIZE
     splits = tasks.results("split", (partial(split, s, p, size) for s in sources for p in s.pieces))
-    pieces = [list(chain.from_iterable(islice(splits, len(source.pieces)))) for source in sources]
+    try:
+        pieces = [list(chain.from_iterable(islice(splits, len(s.pieces)))) for s in sources]
+    except (ImportError, RuntimeError) as error:
+        raise InputError(
+            "the cluster could not load its first task: install this release of fastbleu "
+            f"on the scheduler and on every worker ({error})"
+        ) from error
     files = list(zip(sources, pieces, strict=True))
     found = tasks.results("survey", (partial(survey, s, p) for s, file in files for p in file))
     surveys: list[list[Survey]] = []

@@ -1,7 +1,7 @@
 """Several files read in step, as runs of segments that a worker turns into a `Corpus`."""
 
 import importlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -29,6 +29,8 @@ _READERS = {
 
 # With very many files, a chunk grows so that each still supplies a worthwhile block.
 _MOST_SHARES = 16
+
+_LARGE_BLOCK = 24 << 20
 
 
 class Extent(NamedTuple):
@@ -114,8 +116,11 @@ class Window(NamedTuple):
     skips: tuple[int, ...]
 
 
-def runs_of(sources: Sequence[Source], window: Window | None = None) -> Iterator[Run]:
+def runs_of(sources: Sequence[Source], window: Window | None = None) -> Generator[Run, None, None]:
     """Every segment, or a window of them. Files of unequal length are an error at their end."""
+    # Freeing one large block teaches glibc to keep smaller ones, rather than return each chunk's
+    # buffers to the system and fault them in again. The block is never touched.
+    np.empty(_LARGE_BLOCK, np.uint8)
     with ExitStack() as stack:
         readers = [stack.enter_context(closing(blocks_of(s, len(sources)))) for s in sources]
         cursors = list(map(_Cursor, readers))

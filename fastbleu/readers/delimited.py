@@ -96,7 +96,9 @@ class _Table:
 
     @property
     def quoted(self) -> bool:
-        return (self.source.reading.quoting or self.source.format) == "csv"
+        if self.source.reading.quoting:
+            return self.source.reading.quoting == "csv"
+        return self.source.format == "csv" or self.header.delimiter != "\t"
 
     @property
     def watches_quotes(self) -> bool:

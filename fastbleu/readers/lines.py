@@ -21,8 +21,10 @@ from fastbleu.text.units import without_trailing_whitespace
 
 NEWLINE = ord("\n")
 
-# How much of a file's first line is examined, to refuse what is not text in lines.
+# How much of a file's first line is examined, to refuse what is not text.
 _OPENING = 1 << 20
+
+_SEEN_SLOTS = 1 << 13
 
 _SIGNATURES = {
     b"\x1f\x8b": "compressed with gzip: give it the suffix .gz, or pipe it through zcat",
@@ -54,9 +56,7 @@ class Lines:
     def checked(self) -> Texts:
         """The rows, once they have proved to be UTF-8."""
         data = self.raw.data[self.raw.starts[0] : self.raw.ends[-1]]
-        # Decoding holds the GIL, so it is spared the ASCII.
-        shortened = np.empty(len(data), np.uint8)
-        if _first_fault(shortened[: kernels.lines.shorten_ascii(data, shortened)]) is not None:
+        if _first_fault(distinct_characters(data)) is not None:
             line = self.numbers[0] + np.count_nonzero(data[: _first_fault(data)] == NEWLINE)
             raise undecodable(self.name, line, "UTF-8")
         return self.raw
@@ -64,6 +64,13 @@ class Lines:
     def filled(self) -> Array:
         """Which rows are more than whitespace."""
         return without_trailing_whitespace(self.raw).sizes > 0
+
+
+def distinct_characters(data: Bytes) -> Bytes:
+    """Fewer bytes that are UTF-8 exactly if these are, since the decoder holds the GIL."""
+    seen, characters = np.zeros(_SEEN_SLOTS, np.int64), np.empty(len(data) // 16 + 16, np.int64)
+    count = kernels.lines.distinct_characters(data, seen, characters)
+    return data if count < 0 else characters[:count].view(np.uint8)
 
 
 def _first_fault(data: Bytes) -> int | None:
@@ -94,9 +101,9 @@ class LineReader:
         self.name = piece.name
         self.lines_before = piece.lines_before
         self._stream, self._size = stream, size
-        self._ended = False
+        self._at_start, self._ended = not piece.start, False
         opening = b""
-        if not piece.start:
+        if self._at_start:
             opening = stream.readline(_OPENING).removeprefix(codecs.BOM_UTF8)
             _check_opening(opening, following := stream.read(1), self.name)
             opening += following
@@ -161,6 +168,8 @@ class LineReader:
         held += self._stream.readinto(data[held:size].data)
         self._ended = held < size
         if self._ended and held and data[held - 1] != NEWLINE:
+            if self._at_start and not self.lines_before:
+                _check_line_ends(data[:held].data, self.name)
             data[held] = NEWLINE
             held += 1
         self._data = data[:held]
@@ -209,7 +218,10 @@ def _check_opening(line: bytes, following: bytes, name: str) -> None:
     # UTF-16 can pass for UTF-8 that is full of NUL.
     if (line + following).count(0) > 1:
         raise undecodable(name, 1, "UTF-8")
-    if not line.endswith(b"\n") and re.search(rb"\r\S", line):
+
+
+def _check_line_ends(text: memoryview, name: str) -> None:
+    if not re.search(rb"\n", text) and re.search(rb"\r[ \t]*\S", text):
         raise InputError(
             f"{name} ends its lines with a carriage return (CR) alone, so it would be one "
             "segment: save it with LF or CRLF line ends"

@@ -60,8 +60,8 @@ class Piece(Stored):
 
 
 @dataclass(frozen=True)
-class Source(Stored):
-    """One file, perhaps in shards, and what is wanted from it."""
+class Source:
+    """One file, perhaps in shards, and what is wanted from it. Its fields version its pickle."""
 
     name: str
     pieces: tuple[Piece, ...]

@@ -33,10 +33,10 @@ def column_of(value: Any, name: str) -> Column:
             f"{name} must be a list of segments, not {describe(value)}: "
             "put one sentence in a list, or score a file with fb.score_files"
         )
-    if isinstance(value, Mapping | Set) or not isinstance(value, Iterable):
-        raise InputError(f"{name} must be a list of segments, in order, not {describe(value)}")
     if hasattr(value, "columns") or hasattr(value, "column_names"):
         raise InputError(f"{name} is a whole table: pass one of its columns")
+    if isinstance(value, Mapping | Set) or not isinstance(value, Iterable):
+        raise InputError(f"{name} must be a list of segments, in order, not {describe(value)}")
     if getattr(value, "ndim", 1) > 1 and getattr(value.dtype, "kind", "i") not in "OUT":  # type: ignore[attr-defined]
         raise InputError(
             f"{name} is an array of ids that may hold padding: "
