@@ -4,6 +4,8 @@ import math
 
 from fastbleu.kernels.jit import Floats, FloatsOut, Int64s, Table, TableOut, inline, kernel
 
+Row = Int64s | Floats
+
 # Positions in `fastbleu.metrics.bleu.SMOOTHING`.
 _FLOOR, _ADD_K, _EXP = 1, 2, 3
 
@@ -38,14 +40,14 @@ def fill_rows(
 
 
 @inline
-def _brevity_penalty(length: int, reference_length: int) -> float:
+def brevity_penalty(length: int, reference_length: int) -> float:
     if length >= reference_length:
         return 1.0
     return math.exp(1 - reference_length / length) if length else 0.0
 
 
 @inline
-def _smooth(row: Int64s, smoothing: int, value: float, precisions: FloatsOut) -> int:
+def _smooth(row: Row, smoothing: int, value: float, precisions: FloatsOut) -> int:
     """Write precisions in percent, and return how many orders have any n-gram."""
     orders = len(precisions)
     matched = False
@@ -94,6 +96,17 @@ def _geometric_mean(precisions: Floats, orders: int, weights: Floats) -> float:
     return 100.0 * math.exp((logs / used - math.log(100.0)) * all_weights)
 
 
+@inline
+def _score(
+    row: Row, weights: Floats, smoothing: int, value: float, effective_order: bool, parts: FloatsOut
+) -> float:
+    precisions = parts[:-1]
+    orders = _smooth(row, smoothing, value, precisions)
+    mean = _geometric_mean(precisions, orders if effective_order else len(precisions), weights)
+    parts[-1] = penalty = brevity_penalty(row[0], row[1])
+    return penalty * mean
+
+
 @kernel
 def score_rows(
     rows: Table,
@@ -108,13 +121,21 @@ def score_rows(
 
     No `weights` means equal ones, in sacrebleu's order of operations.
     """
-    precisions = parts[:-1]
     for index in range(len(rows)):
-        row = rows[index]
-        orders = _smooth(row, smoothing, value, precisions)
-        mean = _geometric_mean(precisions, orders if effective_order else len(precisions), weights)
-        parts[-1] = _brevity_penalty(row[0], row[1])
-        scores[index] = parts[-1] * mean
+        scores[index] = _score(rows[index], weights, smoothing, value, effective_order, parts)
+
+
+@kernel
+def score_fractional_row(
+    row: Floats,
+    weights: Floats,
+    smoothing: int,
+    value: float,
+    effective_order: bool,
+    parts: FloatsOut,
+) -> float:
+    """`score_rows` for one row of averaged counts, which sacrebleu's `compute_bleu` accepts."""
+    return _score(row, weights, smoothing, value, effective_order, parts)
 
 
 @kernel
@@ -127,7 +148,7 @@ def score_rows_as_evaluate(rows: Table, added: float, parts: FloatsOut, scores: 
         for order in range(orders):
             total = row[2 + orders + order] + added
             precisions[order] = 100.0 * (row[2 + order] + added) / total if total else 0.0
-        parts[-1] = _brevity_penalty(row[0], row[1])
+        parts[-1] = brevity_penalty(row[0], row[1])
         mean = _geometric_mean(precisions, orders, precisions[:0]) if row[0] else 0.0
         scores[index] = parts[-1] * mean
 

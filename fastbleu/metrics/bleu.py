@@ -30,6 +30,15 @@ _DEFAULT_ORDER = 4
 _WEIGHT_ROUNDING = 0.05
 
 
+def describe(precisions: list[float], penalty: float, length: int, reference_length: int) -> str:
+    """What sacrebleu prints after a score."""
+    ratio = length / reference_length if reference_length else 0
+    return (
+        f"{'/'.join([f'{precision:.1f}' for precision in precisions])} (BP = {penalty:.3f} "
+        f"ratio = {ratio:.3f} hyp_len = {length} ref_len = {reference_length})"
+    )
+
+
 class BLEUResult(Result["BLEU"]):
     @property
     def hypothesis_length(self) -> int:
@@ -77,12 +86,8 @@ class BLEUResult(Result["BLEU"]):
 
     @property
     def details(self) -> str:
-        ratio = self.hypothesis_length / self.reference_length if self.reference_length else 0
-        return (
-            f"{'/'.join(f'{precision:.1f}' for precision in self.precisions)} "
-            f"(BP = {self.brevity_penalty:.3f} ratio = {ratio:.3f} "
-            f"hyp_len = {self.hypothesis_length} ref_len = {self.reference_length})"
-        )
+        lengths = self.hypothesis_length, self.reference_length
+        return describe(self.precisions, self.brevity_penalty, *lengths)
 
     @cached_property
     def _parts(self) -> list[float]:
@@ -188,6 +193,12 @@ class BLEU(WordMetric[BLEUResult]):
         else:
             kernels.bleu.score_rows_as_coco(rows, parts, scores)
         return scores, parts
+
+    def evaluate_fractions(self, row: Floats) -> tuple[Floats, Floats]:
+        """`evaluate` by sacrebleu's formula, for one corpus whose counts need not be whole."""
+        parts = np.empty(self.max_order + 1)
+        settings = *self._formula_settings, bool(self.effective_order)
+        return np.array([kernels.bleu.score_fractional_row(row, *settings, parts)]), parts
 
     def advice(self, sums: Array) -> str | None:
         if (

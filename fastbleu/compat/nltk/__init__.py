@@ -1,0 +1,23 @@
+"""NLTK's BLEU, from 0 to 1: `from fastbleu.compat import nltk`."""
+
+from fastbleu.compat.nltk import translate
+from fastbleu.compat.nltk.translate.bleu_score import (
+    SmoothingFunction,
+    brevity_penalty,
+    closest_ref_length,
+    corpus_bleu,
+    modified_precision,
+    sentence_bleu,
+    sentence_bleu_scores,
+)
+
+__all__ = [
+    "SmoothingFunction",
+    "brevity_penalty",
+    "closest_ref_length",
+    "corpus_bleu",
+    "modified_precision",
+    "sentence_bleu",
+    "sentence_bleu_scores",
+    "translate",
+]

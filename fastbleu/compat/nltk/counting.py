@@ -1,0 +1,154 @@
+"""BLEU's statistics rows for NLTK's input, where a token is anything that can be hashed."""
+
+import itertools
+from collections.abc import Collection, Hashable, Sequence
+from fractions import Fraction
+from typing import Any, Self
+
+import numpy as np
+
+from fastbleu import kernels
+from fastbleu.arrays import Int64s, offsets_of
+from fastbleu.errors import InputError, counted, warn
+from fastbleu.kernels import SLACK
+from fastbleu.limits import MAX_REFERENCES, MAX_SEGMENT_SIZE
+from fastbleu.text.chunks import chunks_of
+from fastbleu.text.columns import column_of, describe
+from fastbleu.text.corpus import groups_of
+from fastbleu.text.matching import match
+from fastbleu.text.sequences import Sequences
+
+Sentence = Sequence[Hashable]
+
+_PLAIN = {list, tuple}
+
+
+class Precision(Fraction):
+    """A fraction that shows its matches and its total unreduced, as NLTK's does."""
+
+    __slots__ = ("_counts",)
+    _counts: tuple[int, int]
+
+    def __new__(cls, matches: int, total: int = 1) -> Self:
+        precision = super().__new__(cls, matches, total)
+        precision._counts = matches, total
+        return precision
+
+    @property
+    def numerator(self) -> int:
+        return self._counts[0]
+
+    @property
+    def denominator(self) -> int:
+        return self._counts[1]
+
+    def __eq__(self, other: object) -> bool:
+        return Fraction(*self._counts) == (
+            Fraction(*other._counts) if isinstance(other, Precision) else other
+        )
+
+    def __hash__(self) -> int:
+        return super().__hash__()
+
+    def __repr__(self) -> str:
+        return f"Fraction{self._counts}"
+
+    def __reduce__(self) -> tuple[type[Self], tuple[int, int]]:
+        return type(self), self._counts
+
+
+def segment_row(references: Any, hypothesis: Any, order: int) -> Int64s:
+    """`corpus_rows` for one segment, with as few steps as can be."""
+    if type(references) in _PLAIN and 0 < len(references) <= MAX_REFERENCES:
+        sentences = (hypothesis, *references)
+        if _PLAIN.issuperset(map(type, sentences)):
+            offsets = [0, *itertools.accumulate(map(len, sentences))]
+            if offsets[-1] <= MAX_SEGMENT_SIZE:
+                return _rows(sentences, np.array(offsets), np.array([0, len(references)]), order)
+    return corpus_rows([references], [hypothesis], order)
+
+
+def listed(list_of_references: Any, hypotheses: Any) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """Both sides of a corpus, with an item for each segment."""
+    offered = _items(hypotheses, "hypotheses")
+    cells = _items(list_of_references, "list_of_references")
+    if len(offered) != len(cells):
+        raise InputError(
+            f"{counted(len(offered), 'hypothesis', 'hypotheses')}, "
+            f"but references for {counted(len(cells), 'segment')}"
+        )
+    if not offered:
+        raise InputError("there are no segments to score")
+    return cells, offered
+
+
+def corpus_rows(cells: Sequence[Any], hypotheses: Sequence[Any], order: int) -> Int64s:
+    """A row for each segment that was `listed`. Every total is at least 1, as in NLTK."""
+    if not _PLAIN.issuperset(map(type, cells)):
+        cells = tuple(_tokens(cell, "a segment's references") for cell in cells)
+    groups = groups_of(_lengths(cells))
+    sentences = _sentences((*hypotheses, *itertools.chain.from_iterable(cells)))
+    offered, wanted = sentences[: len(cells)], sentences[len(cells) :]
+    offered_sizes, wanted_sizes = _lengths(offered), _lengths(wanted)
+    rows = np.empty((len(offered), 2 + 2 * order), np.int64)
+    for run in chunks_of(offered_sizes + np.add.reduceat(wanted_sizes, groups[:-1])):
+        local = groups[run.start : run.stop + 1]
+        theirs = slice(local[0], local[-1])
+        offsets = offsets_of(np.concatenate([offered_sizes[run], wanted_sizes[theirs]]))
+        rows[run] = _rows(offered[run] + wanted[theirs], offsets, local - local[0], order)
+    return rows
+
+
+def _rows(sentences: Sequence[Sentence], offsets: Int64s, groups: Int64s, order: int) -> Int64s:
+    """`sentences` are the hypotheses and then the references, and start at `offsets`."""
+    if hasattr(next(iter(sentences[0]), None), "detach"):
+        raise InputError("these tokens are tensors, which never equal one another: use .tolist()")
+    # A token's id is the position where it first appears. No Python code runs for each token.
+    firsts: dict[Hashable, int] = {}
+    numbers = map(firsts.setdefault, itertools.chain.from_iterable(sentences), itertools.count())
+    size, segments = int(offsets[-1]), len(groups) - 1
+    ids = np.zeros(size + SLACK, np.int32)
+    try:
+        ids[:size] = np.fromiter(numbers, np.int32, size)
+    except TypeError as error:
+        raise InputError(
+            f"a sentence is a list of tokens, but one is nested deeper ({error}): sentence_bleu "
+            "takes a list of references and one hypothesis, and corpus_bleu a list of each"
+        ) from error
+    start = offsets[segments]
+    hypotheses = Sequences(ids, offsets[: segments + 1])
+    references = Sequences(ids[start:], offsets[segments:] - start)
+    rows = np.empty((segments, 2 + 2 * order), np.int64)
+    kernels.bleu.fill_rows(*match(hypotheses, references, groups, order, True), False, rows)
+    kernels.nltk.floor_totals(rows)
+    return rows
+
+
+def _items(value: Any, name: str) -> tuple[Any, ...]:
+    items = column_of(value.tolist() if hasattr(value, "tolist") else value, name)
+    if not isinstance(items, tuple):
+        raise InputError(f"{name} must hold lists of tokens: fastbleu.bleu scores this kind")
+    return items
+
+
+def _sentences(items: tuple[Any, ...]) -> tuple[Sentence, ...]:
+    kinds = set(map(type, items))
+    if kinds <= _PLAIN:
+        return items
+    if any(issubclass(kind, str) for kind in kinds):
+        warn(
+            "a string stands where a list of tokens belongs, so its characters are scored: "
+            "split each sentence, and put a single reference in a list of its own"
+        )
+    return tuple(_tokens(item, "a sentence") for item in items)
+
+
+def _tokens(item: Any, name: str) -> Any:
+    item = item.tolist() if hasattr(item, "tolist") else item
+    if not isinstance(item, Collection):
+        raise InputError(f"{name} must be a list, not {describe(item)}")
+    return item
+
+
+def _lengths(items: Sequence[Sequence[Any]]) -> Int64s:
+    return np.fromiter(map(len, items), np.int64, len(items))

@@ -1,0 +1,129 @@
+"""sacrebleu's `PairedTest`, with its random draws. Unlike there, ties count."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from fastbleu.analysis.resampling import Interval, checked_resamples, confidence_intervals, p_values
+from fastbleu.compat.sacrebleu.metrics.base import (
+    Metric,
+    Record,
+    Signature,
+    Streams,
+    seed_from_environment,
+)
+from fastbleu.errors import InputError, check_choice
+from fastbleu.metrics import base as core
+
+__all__ = ["PairedTest", "Result"]
+
+_TESTS = {"ar": "randomization", "bs": "bootstrap"}
+
+
+class Result(Record):
+    """One system's score, its p-value against the baseline, and its bootstrap interval."""
+
+    def __init__(
+        self,
+        score: float,
+        p_value: float | None = None,
+        mean: float | None = None,
+        ci: float | None = None,
+    ) -> None:
+        self.score = score
+        self.p_value = p_value
+        self.mean = mean
+        self.ci = ci
+
+    def __repr__(self) -> str:
+        return ",".join(f"{name}={value}" for name, value in vars(self).items())
+
+
+class PairedTest:
+    """Compares each system with the first. Call it for the signatures and a table of results.
+
+    test_type: "ar" for approximate randomization, or "bs" for the paired bootstrap.
+    n_samples: trials or resamples; 0 means 10,000 for "ar" and 1,000 for "bs".
+    n_ar_confidence: resamples for intervals beside "ar"; 0 means 1,000, and -1 no intervals.
+    n_jobs: ignored, since every core is used and the results do not depend on it.
+    """
+
+    def __init__(
+        self,
+        named_systems: Sequence[tuple[str, Sequence[str]]],
+        metrics: Mapping[str, Metric[Any]],
+        references: Streams | None,
+        test_type: str = "ar",
+        n_samples: int = 0,
+        n_ar_confidence: int = -1,
+        n_jobs: int = 1,
+    ) -> None:
+        check_choice("test_type", test_type, _TESTS)
+        self.test_type = test_type
+        self._seed = seed_from_environment()
+        self.n_samples = checked_resamples(_TESTS[test_type], n_samples or None, self._seed)
+        self.n_ar_confidence = n_ar_confidence
+        if n_ar_confidence >= 0:
+            self.n_ar_confidence = checked_resamples("bootstrap", n_ar_confidence or None, None)
+        if not named_systems or not metrics:
+            raise InputError("a paired test needs a baseline system and a metric")
+        self._systems = [name for name, _ in named_systems]
+        self._results: dict[str, list[core.Result[Any]]] = {}
+        self._signatures: dict[str, Signature] = {}
+        for key, given in metrics.items():
+            if not isinstance(given, Metric):
+                raise InputError(f"metrics[{key!r}] must be this module's BLEU or CHRF")
+            metric = copy.copy(given)
+            if references is not None:
+                metric._keep(references)
+            results = [_count(metric, *system) for system in named_systems]
+            name = metric._score_of(results[0].metric, results[0].sums).name
+            if name in self._results:
+                raise InputError(f"two metrics are both named {name}: test them one at a time")
+            self._results[name] = results
+            self._signatures[name] = self._signed(metric.get_signature())
+
+    def __call__(self) -> tuple[dict[str, Signature], dict[str, list[Any]]]:
+        """Signatures by metric name; and "System" and each metric name, with a list for each."""
+        table: dict[str, list[Any]] = {"System": list(self._systems)}
+        for name, (baseline, *others) in self._results.items():
+            tested = p_values(
+                [(baseline, other) for other in others],
+                test=_TESTS[self.test_type],
+                resamples=self.n_samples,
+                seed=self._seed,
+            )
+            table[name] = [
+                Result(result.score, p_value)
+                for result, p_value in zip([baseline, *others], [None, *tested], strict=True)
+            ]
+            if self._interval_resamples:
+                skipped = self.n_samples if self.test_type == "ar" else 0
+                intervals = self._intervals([baseline], 0) + self._intervals(others, skipped)
+                for row, interval in zip(table[name], intervals, strict=True):
+                    row.mean, row.ci = interval.mean, interval.half_width
+        return self._signatures, table
+
+    @property
+    def _interval_resamples(self) -> int | None:
+        if self.test_type == "bs":
+            return self.n_samples
+        return self.n_ar_confidence if self.n_ar_confidence > 0 else None
+
+    def _intervals(self, results: list[core.Result[Any]], after_trials: int) -> list[Interval]:
+        return confidence_intervals(
+            results, resamples=self._interval_resamples, seed=self._seed, after_trials=after_trials
+        )
+
+    def _signed(self, signature: Signature) -> Signature:
+        signature.update("seed", str(self._seed).lower())
+        signature.update("bs", self._interval_resamples)
+        signature.update(self.test_type, self.n_samples)
+        return signature
+
+
+def _count(metric: Metric[Any], name: str, hypotheses: Sequence[str]) -> core.Result[Any]:
+    try:
+        return metric._count(hypotheses, None, keep=True)
+    except InputError as error:
+        raise InputError(f"system {name!r}: {error}") from error
