@@ -103,6 +103,7 @@ def test_a_table_gives_the_score_of_its_columns(command, write_lines, feed):
         ("--download wmt22", "--download is not supported"),
         ("--list", "--list is not supported"),
         ("ref.txt -i hyp.txt -ol de", "-ol is not supported"),
+        ("ref.txt --x\x1b[2J", "--x\\x1b[2J"),
         ("ref.txt -i hyp.txt -l de", "such as en-de"),
         ("ref.txt -i hyp.txt -tok moses", "'13a'"),
         ("ref.txt -i hyp.txt -w -1", "--width"),
@@ -276,3 +277,14 @@ def test_the_process_reads_stdin_and_is_silent_in_a_pipe():
     done = fastbleu("ref.txt", "-b", stdin="\n".join(HYPOTHESES))
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout == f"{fb.bleu(HYPOTHESES, REFERENCES).score:.1f}\n"
+
+
+@pytest.mark.parametrize(
+    ("redirection", "status", "messages"), [(">&-", 1, 1), (">/dev/full", 1, 1), ("2>&-", 0, 0)]
+)
+def test_a_stream_that_cannot_be_written_brings_no_traceback(redirection, status, messages):
+    if "/dev/full" in redirection and sys.platform != "linux":
+        pytest.skip("needs /dev/full")
+    line = f'PYTHONUNBUFFERED= "$0" -m fastbleu ref.txt -i hyp.txt {redirection}'
+    done = subprocess.run(["sh", "-c", line, sys.executable], capture_output=True, check=False)
+    assert (done.returncode, len(done.stderr.splitlines())) == (status, messages)

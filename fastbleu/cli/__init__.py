@@ -45,8 +45,6 @@ def main(arguments: Sequence[str]) -> int:
             status: int = importlib.import_module(f"{__name__}.{command}").main(rest)
             sys.stdout.flush()
         except BrokenPipeError:
-            # Python flushes stdout once more as it exits, and would report the pipe again.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return _BROKEN_PIPE
         except KeyboardInterrupt:
             return _INTERRUPTED
@@ -67,11 +65,19 @@ def run() -> NoReturn:
     """The console script, which owns its process."""
     # Importing Numba makes objects that never die, and walking them is a third of start-up.
     gc.set_threshold(1_000_000)
+    sys.stderr = sys.stderr or io.StringIO()  # closed by the caller
+    if not sys.stdout:
+        sys.exit("fastbleu: error: stdout is closed")
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8 in any locale, as sacrebleu's
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if sys.stderr.isatty():
         kernels.compile_listeners.append(_announce_compilation)
     status = main(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # `main` has dealt with the broken pipe or full disk, which Python would report as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     gc.freeze()
     sys.exit(status)
 

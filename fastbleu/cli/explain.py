@@ -9,6 +9,7 @@ from fastbleu.analysis.explanation import explain
 from fastbleu.cli.destination import add_colour_option, paint_for
 from fastbleu.cli.inputs import add_input_options, reading_from
 from fastbleu.cli.options import (
+    Parser,
     add_bleu_options,
     add_overlap_options,
     add_text_options,
@@ -33,7 +34,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="fastbleu explain",
         usage='fastbleu explain "HYPOTHESIS" "REFERENCE"... [options]\n'
         "       fastbleu explain REF... -i HYP --line N [options]",

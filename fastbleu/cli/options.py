@@ -6,9 +6,9 @@ Where sacrebleu has a flag, its short and long forms and its default are kept.
 import argparse
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
-from fastbleu.errors import warn
+from fastbleu.errors import printable, warn
 from fastbleu.metrics.base import TextMetric
 from fastbleu.metrics.bleu import BLEU, SMOOTHING, VARIANTS
 from fastbleu.metrics.chrf import ChrF
@@ -17,6 +17,13 @@ from fastbleu.text import tokenizers
 from fastbleu.text.units import NORMAL_FORMS
 
 NO_TER = "fastbleu does not compute TER: use sacrebleu for it"
+
+
+class Parser(argparse.ArgumentParser):
+    """Its errors quote arguments, such as file names, without letting them drive the terminal."""
+
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
 
 
 def add_metric_options(parser: argparse.ArgumentParser, default: Sequence[str] = ("bleu",)) -> None:

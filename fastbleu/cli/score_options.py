@@ -8,7 +8,7 @@ from typing import Any
 from fastbleu.cli import COMMANDS
 from fastbleu.cli.destination import add_colour_option
 from fastbleu.cli.inputs import add_input_options, add_scheduler_option
-from fastbleu.cli.options import NO_TER, add_metric_options, add_work_options
+from fastbleu.cli.options import NO_TER, Parser, add_metric_options, add_work_options
 from fastbleu.errors import InputError, check_integer
 from fastbleu.readers.sources import Piece
 from fastbleu.version import __version__
@@ -97,7 +97,7 @@ def _format(args: argparse.Namespace) -> str:
 
 def _parser() -> argparse.ArgumentParser:
     commands = "".join(f"  fastbleu {name:<12}{job}\n" for name, job in COMMANDS.items())
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="fastbleu",
         usage="fastbleu REF... [-i HYP...] [options]\n"
         "       fastbleu -i TABLE --hyp-column NAME --ref-column NAME [options]\n"
