@@ -234,11 +234,11 @@ def test_a_blank_among_several_references(save, ref, write_lines):
 def test_references_between_tabs(save, write_lines, name):
     cells = [[one, other, f"{one} {other}"] for one, other in zip(REFERENCES, OTHERS, strict=True)]
     cells[1][0] = cells[9][2] = None
-    cells[0][2] = "the last\tkeeps its tabs"
+    cells[50][2] = "the last\tkeeps its tabs"
     lines = ["\t".join(text or "" for text in cell) for cell in cells]
     tabbed = write_lines(name, lines)
     assert_scores_as(save(CLEAN), tabbed, (HYPOTHESES, cells), num_refs=3, blank_ref="missing")
-    with pytest.raises(fb.InputError, match=r"line 2 has 3 tab-separated references.* 4"):
+    with pytest.raises(fb.InputError, match=r"line 1 has 3 tab-separated references.* 4"):
         fb.score_files(save(CLEAN), tabbed, METRICS, num_refs=4, blank_ref="missing")
 
 

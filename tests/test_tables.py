@@ -327,6 +327,7 @@ def test_options_that_do_not_suit_the_files(save, write_lines):
         (lines, lines, {"hyp_column": "a"}, "--hyp-column needs a table"),
         (lines, lines, {"ref_column": "a"}, "--ref-column needs a table"),
         (table, None, {"hyp_column": "prediction"}, "--ref-column"),
+        (save(csv_of(), "rows.txt"), lines, {"table_format": "csv"}, "with --hyp-column"),
         (lines, table, {}, "choose one with --ref-column"),
         (save(csv_of(), "rows"), lines, {"hyp_column": "a"}, "--table-format"),
         (save(csv_of(ROWS[1:]), "a.csv"), lines, {"hyp_column": "id"}, "67 rows, but .* 68 lines"),

@@ -109,10 +109,10 @@ class _Cursor:
 
 
 class Window(NamedTuple):
-    """Some of the segments: `count` of them after `first`, with rows to skip in each source."""
+    """Some of the segments: `length` of them after `first`, with rows to skip in each source."""
 
     first: int
-    count: int
+    length: int
     skips: tuple[int, ...]
 
 
@@ -124,7 +124,7 @@ def runs_of(sources: Sequence[Source], window: Window | None = None) -> Generato
     with ExitStack() as stack:
         readers = [stack.enter_context(closing(blocks_of(s, len(sources)))) for s in sources]
         cursors = list(map(_Cursor, readers))
-        first, stop = (window.first, window.first + window.count) if window else (0, 1 << 62)
+        first, stop = (window.first, window.first + window.length) if window else (0, 1 << 62)
         for cursor, rows in zip(cursors, window.skips if window else (), strict=False):
             cursor.skip(rows)
         while rows := min(stop - first, *(len(cursor.block or ()) for cursor in cursors)):

@@ -46,7 +46,9 @@ def _values(lines: Lines) -> list[Any]:
             values.append(_decode(text))
     except (ValueError, RecursionError) as error:
         row = len(values)
-        cause = f"{error.msg}: column {error.colno}" if hasattr(error, "colno") else str(error)  # type: ignore[attr-defined]
+        cause = str(error)
+        if isinstance(error, json.JSONDecodeError):
+            cause = f"{error.msg}: column {error.colno}"
         hint = "JSON Lines has one whole value on each line"
         if not texts[row].lstrip().startswith(("{", "[")):
             hint = "if the file has another format, name it with --table-format"

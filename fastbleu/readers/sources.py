@@ -108,7 +108,11 @@ def sources_of(
 
 
 def hypothesis_source(location: Location, reading: Reading) -> Source:
-    return _source(location, replace(reading, ref_columns=(), keep_columns=(), num_refs=1), True)
+    wanted = replace(reading, ref_columns=(), keep_columns=(), num_refs=1)
+    source = _source(location, wanted, True)
+    if reading.table_format and not reading.ref_columns:
+        return replace(source, format=reading.table_format)  # no other file can be meant
+    return source
 
 
 def reference_sources(locations: Sequence[Location], reading: Reading) -> list[Source]:
