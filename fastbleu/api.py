@@ -1,13 +1,16 @@
 """The scoring functions: each builds its settings and calls the engine."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 from fastbleu.engine.counting import advisor_for, count, text_metrics
+from fastbleu.engine.tally import Tally
 from fastbleu.metrics.base import TextMetric
 from fastbleu.metrics.bleu import BLEU, BLEUResult
 from fastbleu.metrics.chrf import ChrF, ChrFResult
 from fastbleu.metrics.overlap import Overlap, OverlapResult
+from fastbleu.metrics.perplexity import Perplexity, PerplexityResult
 from fastbleu.text.align import align
 from fastbleu.text.units import Tokenizer
 
@@ -46,6 +49,7 @@ def bleu(
     smooth_value: float | None = None,
     effective_order: bool | None = None,
     ref_length: str = "closest",
+    variant: str = "sacrebleu",
     workers: int | None = None,
     progress: bool = False,
 ) -> BLEUResult:
@@ -57,6 +61,7 @@ def bleu(
     smooth: "exp", "floor" (`smooth_value` 0.1), "add-k" (`smooth_value` 1) or "none".
     effective_order: leave out orders with no n-gram. None means only for sentence scores.
     ref_length: of several references, the "closest" in length or the "shortest".
+    variant: "evaluate" or "coco" gives that scorer's formula, still from 0 to 100.
     """
     metric = BLEU(
         tokenize=tokenize,
@@ -68,6 +73,7 @@ def bleu(
         smooth_value=smooth_value,
         effective_order=effective_order,
         ref_length=ref_length,
+        variant=variant,
     )
     (result,) = score(hypotheses, references, [metric], workers=workers, progress=progress)
     return cast(BLEUResult, result)
@@ -128,3 +134,69 @@ def overlap(
     )
     (result,) = score(hypotheses, references, [metric], workers=workers, progress=progress)
     return cast(OverlapResult, result)
+
+
+def perplexity(
+    logprobs: Any,
+    *,
+    lengths: Any = None,
+    mask: Any = None,
+    counts: Any = None,
+    base: float = math.e,
+    texts: Any = None,
+    workers: int | None = None,
+) -> PerplexityResult:
+    """Perplexity, weighted by token, from the log-probability of each token of each text.
+
+    logprobs: a list for each text, whose first value may be None; an `[N, L]` array or CPU
+        tensor; or one flat list, which is one text.
+    lengths: score only the first `lengths[i]` values of row i.
+    mask: score only where this is 1 or True.
+    counts: `logprobs` holds one sum for each text, of this many tokens.
+    base: of the logarithms. The result's cross-entropy is in nats whatever the base.
+    texts: the scored strings, for perplexity per word and per byte.
+    """
+    return _perplexity(
+        workers,
+        logprobs=logprobs,
+        lengths=lengths,
+        mask=mask,
+        counts=counts,
+        base=base,
+        texts=texts,
+    )
+
+
+def perplexity_from_logits(
+    logits: Any,
+    targets: Any,
+    *,
+    ignore_id: int | None = -100,
+    mask: Any = None,
+    shift: bool = False,
+    texts: Any = None,
+    workers: int | None = None,
+) -> PerplexityResult:
+    """Perplexity from `[N, L, V]` logits and `[N, L]` target ids; `[L, V]` and `[L]` are one text.
+
+    logits: an array or CPU tensor of float16, bfloat16, float32 or float64, which is not copied.
+    ignore_id: targets with this id are not scored.
+    mask: of the targets' shape; score only the targets where it is 1 or True.
+    shift: the logits at each position predict the next target, as in a causal model.
+    texts: the scored strings, for perplexity per word and per byte.
+    """
+    return _perplexity(
+        workers,
+        logits=logits,
+        targets=targets,
+        ignore_id=ignore_id,
+        mask=mask,
+        shift=shift,
+        texts=texts,
+    )
+
+
+def _perplexity(workers: int | None, **arguments: Any) -> PerplexityResult:
+    metric = Perplexity()
+    rows = metric.measure(**arguments, workers=workers)
+    return Tally.of(rows, None, keep=True).result(metric, workers)
