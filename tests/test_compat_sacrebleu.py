@@ -357,7 +357,11 @@ def test_force_silences_the_warning_about_tokenized_text():
     with pytest.warns(fb.InputWarning, match="tokenized already"):
         ours.corpus_bleu(text, [text])
     assert ours.corpus_bleu(text, [text], force=True).score == 100
-    assert ours.sentence_bleu(text[0], text[:1]).score == 100
+
+
+def test_one_sentence_is_no_evidence_of_tokenized_text():
+    text = ["it is a cat ."]
+    assert ours.sentence_bleu(text[0], text).score == ours.corpus_bleu(text, [text]).score == 100
 
 
 def test_an_unusual_tokenizer_for_the_language_warns():

@@ -71,5 +71,5 @@ def from_state(state: Any, metric: Metric[Any]) -> Tally:
         raise InputError(f"this state was not made by {metric.name} with these settings alone")
     if code**2 != segments * code_squared or code // max(segments, 1) >= len(_ORIGINS):
         raise InputError("this state adds up segments of different forms, such as strings and ids")
-    sums = given[_HEADER:].astype(metric.dtype)
+    sums: Array = given[_HEADER:].astype(metric.dtype)
     return Tally(sums, segments, references[0], references[1], _ORIGINS[code // max(segments, 1)])

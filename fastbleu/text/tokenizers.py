@@ -5,6 +5,7 @@ A SentencePiece model is given after its name, as in "flores200:models/flores200
 
 import functools
 import os
+import re
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -27,6 +28,9 @@ _SENTENCEPIECE = {
 _BY_LANGUAGE = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 
 NAMES = (*BUILT_IN, *_MECAB, *_SENTENCEPIECE)
+
+# MeCab's time is quadratic in a run of characters of one kind.
+MAX_MECAB_RUN = 50_000
 
 # A MeCab tagger keeps its working state in itself.
 _tagging = threading.Lock()
@@ -63,6 +67,12 @@ def _mecab(name: str) -> External:
 
     def split(lines: list[str]) -> list[str]:
         _check_encodable(lines, name)
+        for line in lines:
+            if len(line) > MAX_MECAB_RUN and (run := _longest_run(line)) > MAX_MECAB_RUN:
+                raise InputError(
+                    f"a segment has {run:,} letters or symbols in a row, past the limit of "
+                    f"{MAX_MECAB_RUN:,} for {name!r}: use the tokenizer 'char'"
+                )
         with _tagging:
             spaced = [tagger.parse(line.strip()) for line in lines]
         if None in spaced:
@@ -71,6 +81,10 @@ def _mecab(name: str) -> External:
         return spaced
 
     return External(f"{name}-{tagger.version()}-{suffix}", split)
+
+
+def _longest_run(line: str) -> int:
+    return max(map(len, re.findall(r"\w+|\W+", line)))
 
 
 def _find_model(name: str, given: str) -> External:

@@ -47,7 +47,7 @@ class Precision(Fraction):
             Fraction(*other._counts) if isinstance(other, Precision) else other
         )
 
-    def __hash__(self) -> int:
+    def __hash__(self) -> int:  # type: ignore[override]
         return super().__hash__()
 
     def __repr__(self) -> str:

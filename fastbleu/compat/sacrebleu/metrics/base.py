@@ -195,9 +195,10 @@ class Metric(Record, ABC, Generic[Outcome]):
         result: Result[Any] = tally.result(settings)
         self.num_refs = -1 if result.source.references == "var" else int(result.source.references)
         advice = text_advice(corpus, [need.unit for need in settings.needs])
-        for kind, message in (missing_reference_advice(corpus) | advice).items():
-            if not (self._force and kind == "tokenized"):
-                warn(message)
+        if self._force or len(corpus) == 1:
+            advice.pop("tokenized", None)
+        for message in (missing_reference_advice(corpus) | advice).values():
+            warn(message)
         return result
 
     def __getstate__(self) -> dict[str, Any]:
