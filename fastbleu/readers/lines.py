@@ -185,7 +185,9 @@ class LineReader:
                 f"{where} begins a segment past the limit of {limit:,} bytes: "
                 "check that lines end in LF and that every quote closes, or split the segment"
             )
-        self._fill(min(len(self._data) + max(rest + 1, len(self._data)), limit + 1))
+        size = len(self._data) + max(rest + 1, len(self._data))
+        # A last small step would copy the whole row once more.
+        self._fill(size if size < 0.9 * limit else limit + 1)
 
     def _rest_of_line(self, limit: int) -> int:
         """Measure the line without keeping it, where it can be read again; elsewhere 0."""
