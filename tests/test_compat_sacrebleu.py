@@ -179,6 +179,8 @@ def test_sentence_scores_of_odd_text(metric, hypothesis, references, overlapping
     ("name", "arguments"),
     [
         ("corpus_bleu", (HYPS, [REFS, SECOND])),
+        ("corpus_bleu", (HYPS[:1], [REFS[:1], SECOND[:1]])),
+        ("corpus_chrf", (HYPS[:1], [[None], SECOND[:1]])),
         ("corpus_bleu", (HYPS, [REFS], "floor", 0.3, True, True, "char", True)),
         ("corpus_bleu", (tuple(HYPS), (tuple(REFS),), "exp", 0.0)),
         ("raw_corpus_bleu", (["a b .", "c x ."], [["a b .", "c d ."]])),

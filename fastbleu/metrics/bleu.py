@@ -77,12 +77,9 @@ class BLEUResult(Result["BLEU"]):
         deepest = self.metric.max_order
         check_integer("order", order, 1, deepest)
         kept = [*range(2 + order), *range(2 + deepest, 2 + deepest + order)]
-        return replace(
-            self,
-            metric=replace(self.metric, max_order=order, weights=None),
-            sums=self.sums[kept],
-            _rows=None if self._rows is None else self._rows.take(kept, axis=1),
-        )
+        rows = None if self._rows is None else self._rows.take(kept, axis=1)
+        metric = replace(self.metric, max_order=order, weights=None)
+        return metric.result(self.sums[kept], self.segments, self.source, rows, self._workers)
 
     @property
     def details(self) -> str:

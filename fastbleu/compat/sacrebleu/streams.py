@@ -46,6 +46,15 @@ def corpus_of(hypotheses: Any, references: Grouped) -> Corpus:
     return Corpus(text, flat, groups)
 
 
+def is_one_segment(hypotheses: Any, streams: Any) -> bool:
+    if not (isinstance(streams, list | tuple) and streams):
+        return False
+    return all(
+        isinstance(side, list | tuple) and len(side) == 1 and isinstance(side[0], str)
+        for side in (hypotheses, *streams)
+    )
+
+
 def segment_of(hypothesis: Any, references: Any) -> tuple[Corpus, list[str]]:
     """A corpus of one segment, and its references that are not missing."""
     if not isinstance(hypothesis, str):

@@ -9,7 +9,13 @@ import numpy as np
 
 from fastbleu.analysis.resampling import DEFAULT_SEED, confidence_intervals
 from fastbleu.arrays import Array
-from fastbleu.compat.sacrebleu.streams import Grouped, corpus_of, grouped_streams, segment_of
+from fastbleu.compat.sacrebleu.streams import (
+    Grouped,
+    corpus_of,
+    grouped_streams,
+    is_one_segment,
+    segment_of,
+)
 from fastbleu.engine.batch import CutReferences, statistics
 from fastbleu.engine.counting import count
 from fastbleu.errors import InputError, warn
@@ -134,6 +140,9 @@ class Metric(Record, ABC, Generic[Outcome]):
 
         An `n_bootstrap` above 1 adds a 95% confidence interval from that many resamples.
         """
+        if n_bootstrap <= 1 and is_one_segment(hypotheses, references):
+            # Clients such as lm-eval call this in a loop, so it takes the quicker route.
+            return Metric.sentence_score(self, hypotheses[0], [one[0] for one in references or ()])
         result = self._count(hypotheses, references, keep=n_bootstrap > 1)
         score = self._score_of(result.metric, result.sums)
         if n_bootstrap > 1:
