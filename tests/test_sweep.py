@@ -1,6 +1,7 @@
 import pickle
 import weakref
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -78,18 +79,21 @@ def test_scores_stay_when_references_cannot_be_kept(limit, monkeypatch):
     assert fb.sweep(SYSTEMS, SEVERAL, GRID).records() == expected
 
 
-def test_systems_are_fetched_in_turn_and_let_go():
+@pytest.mark.parametrize(("segments", "most"), [(5, 8), (500, 1)])
+def test_systems_are_fetched_in_turn_and_let_go(segments, most, small_chunks):
     class Lazy(dict):
         def __getitem__(self, name):
             alive.append(sum(item() is not None for item in fetched))
-            ids = np.ones((5, 9), np.int64)  # scored where it lies, so it lives as long as its rows
+            ids = np.ones(
+                (segments, 9), np.int64
+            )  # scored where it lies, so it lives as long as its rows
             fetched.append(weakref.ref(ids))
             return fb.padded(ids, pad_id=0)
 
     fetched, alive = [], []
-    references = fb.padded(np.ones((5, 9), np.int64), pad_id=0)
+    references = fb.padded(np.ones((segments, 9), np.int64), pad_id=0)
     assert len(fb.sweep(Lazy.fromkeys(range(50)), references, workers=2)) == len(fetched) == 50
-    assert 1 <= max(alive) <= 8
+    assert 1 <= max(alive) <= most
 
 
 def test_token_lists_ids_generators_and_tables():
@@ -222,7 +226,7 @@ def test_names_are_the_part_of_the_path_that_differs(paths, names):
 
 def test_natural_order():
     names = ["Base", "step02", "step2", "step10", "t0.25", "t0.5", "t1", "x" + "9" * 5000]
-    assert sorted(names[::-1], key=natural_key) == names
+    assert all(natural_key(first) < natural_key(second) for first, second in pairwise(names))
 
 
 def test_metrics_of_one_name_get_distinct_labels():

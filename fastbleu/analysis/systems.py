@@ -44,15 +44,16 @@ def score_systems(
     """
     threads = worker_count(workers)
     scorer = _Scorer(metrics, keep=keep, blank_is_missing=blank_is_missing, workers=workers)
-    waiting = ((name, scorer.load(name, loader)) for name, loader in loaders.items())
+    waiting = iter(loaders.items())
 
     # The first system fills the cache alone. After it, test sets too small to occupy the threads
     # are scored side by side.
-    for loaded in waiting:
-        yield scorer.advised(*scorer.score(*loaded, threads))
+    for name, loader in waiting:
+        yield scorer.advised(*scorer.score(name, scorer.load(name, loader), threads))
         if 0 < len(scorer.cut_references) < 2 * threads:
             break
-    for scored in ordered_map(lambda loaded: scorer.score(*loaded, 1), waiting, threads):
+    loaded = ((name, scorer.load(name, loader)) for name, loader in waiting)
+    for scored in ordered_map(lambda system: scorer.score(*system, 1), loaded, threads):
         yield scorer.advised(*scored)
 
 
