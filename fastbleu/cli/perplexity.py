@@ -20,9 +20,12 @@ from fastbleu.readers.aligned import last_filled, note_blank_lines
 from fastbleu.readers.logprobs import Record, read_array, read_records
 from fastbleu.readers.sources import STDIN, Piece, hypothesis_source
 from fastbleu.stored import FORMAT_VERSION
+from fastbleu.text.advice import advice_on_strings
 from fastbleu.text.texts import Texts
+from fastbleu.text.units import Words
 
 _MOST_DECIMALS = 20
+_SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 100, 200
 
 # The options that only some kinds of input can use.
 _FOR_MODEL = ("order", "smooth_method", "smooth_value", "tokenize", "lowercase", "normalize")
@@ -115,23 +118,20 @@ def _shared(args: argparse.Namespace) -> dict[str, Any]:
 def _from_array(path: str, args: argparse.Namespace) -> PerplexityResult:
     _refuse(args, _FOR_RECORDS, "applies to JSON Lines, not to a .npy file")
     named = {option: vars(args)[option] for option in ("lengths", "mask", "counts")}
-    arrays = {option: read_array(name) for option, name in named.items() if name is not None}
+    arrays: dict[str, Any] = {
+        option: read_array(name) for option, name in named.items() if name is not None
+    }
     logprobs, texts = read_array(path), None
     if args.texts is not None:
         texts = read_segments(args.texts, reading_from(args))
         rows = len(logprobs) if logprobs.ndim > 1 or (logprobs.ndim and "counts" in arrays) else 1
         texts = texts[: max(rows, last_filled(texts))]
-    return perplexity(logprobs, texts=texts, **_shared(args) | arrays)
+    return perplexity(logprobs, texts=texts, **arrays, **_shared(args))
 
 
 def _from_records(path: str, args: argparse.Namespace) -> PerplexityResult:
     _refuse(args, ["texts"], "applies to a .npy file: in JSON Lines, give --hyp-column")
     _refuse(args, _FOR_ARRAY, "applies to a .npy file, not to JSON Lines")
-    if Piece(path).suffix in (".txt", ".csv", ".tsv") and args.table_format != "jsonl":
-        raise InputError(
-            f"{path} is neither JSON Lines nor .npy: to score text, give --train FILE; "
-            "if it is JSON Lines, say so with --table-format jsonl"
-        )
     total = Accumulator(Perplexity(), keep_sentences=args.sentence_level)
 
     def add(records: list[Record]) -> None:
@@ -167,6 +167,12 @@ def _from_model(path: str, args: argparse.Namespace) -> NGramResult:
     settings = {name: value for name, value in given.items() if value is not None}
     model = NGramModel(**settings, **text_settings_from(args))
     training, texts = _read_texts([args.train, path], args)
+    ours, theirs = (
+        side[:_SAMPLED_TEXTS].openings(_SAMPLED_CHARACTERS) for side in (texts, training)
+    )
+    advice = dict(advice_on_strings(ours, theirs, [Words(**text_settings_from(args))]))
+    for kind in sorted(advice.keys() & {"accents", "unspaced"}):  # the others are about references
+        warn(advice[kind])
     result = model.fit(training, workers=args.workers).perplexity(texts, workers=args.workers)
     if math.isinf(result.cross_entropy):
         warn(

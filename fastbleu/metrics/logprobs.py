@@ -140,7 +140,10 @@ def _ragged(value: Any, name: str) -> Ragged:
 
 
 def _of_rows(rows: list[Any], name: str) -> Ragged:
-    if not set(map(type, rows)) <= {list, tuple}:
+    kinds = set(map(type, rows))
+    if kinds == {np.ndarray} and all(row.ndim == 1 and row.dtype.kind == "f" for row in rows):
+        return Ragged(np.concatenate(rows), np.fromiter(map(len, rows), np.int64, len(rows)), [])
+    if not kinds <= {list, tuple}:
         for index, row in enumerate(rows):
             if not is_list(row):
                 raise InputError(f"row {index} of {name} is {describe(row)}, not a list of numbers")

@@ -76,6 +76,8 @@ class NGramCounts(Stored):
         """The ids of these sentences, which add nothing to the counts or the lexicon."""
         ids = self.lexicon.number(sentences.words, add=False)
         ids[ids < 0] = UNKNOWN
+        if not self.tables:  # without padding, <s> and </s> are words like any other
+            ids[self.counts[ids] == 0] = UNKNOWN
         return Padded.of(ids, sentences.lengths, len(self.tables) + 1)
 
     def add_k(self, k: float) -> list[Weights]:

@@ -1,6 +1,7 @@
 """Files of log-probabilities: JSON Lines, with one text on each line, and NumPy's .npy."""
 
 from collections.abc import Iterator, Sequence
+from tokenize import TokenError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,7 +33,7 @@ def read_array(path: str) -> Array:
     """Mapped rather than read, so that a header cannot ask for more memory than the file has."""
     try:
         array: Array = np.lib.format.open_memmap(path, mode="r")
-    except (ValueError, OverflowError) as error:
+    except (ValueError, TypeError, OverflowError, SyntaxError, TokenError) as error:
         raise InputError(
             f"{path} is not one whole array of numbers from numpy.save ({error}): "
             "save ragged rows as JSON Lines, or pad them and give --lengths"
@@ -47,7 +48,7 @@ def read_records(
     batch: list[Record] = []
     size = 0
     for piece in shards_of(path):
-        for line, value in read_json_lines([piece.path], reading):
+        for line, value in _values(piece.path, reading):
             where = f"{piece.name}, line {line:,}"
             named = (count_column, reading.hyp_column)
             tokens, text = (None if name is None else _cell(value, [name], where) for name in named)
@@ -64,6 +65,17 @@ def read_records(
                 batch, size = [], 0
     if batch:
         yield batch
+
+
+def _values(path: str, reading: Reading) -> Iterator[tuple[int, Any]]:
+    try:
+        yield from read_json_lines([path], reading)
+    except InputError as error:
+        # No table format can help here. The likely mistake is text without a model.
+        if not str(error).endswith("--table-format"):
+            raise
+        cause = str(error).rpartition(": ")[0]
+        raise InputError(f"{cause}: to score plain text, give --train FILE") from None
 
 
 def _logprobs(value: Any, column: str | None, where: str) -> Any:

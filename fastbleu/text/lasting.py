@@ -12,6 +12,7 @@ from fastbleu import kernels
 from fastbleu.arrays import Int32s, ranges
 from fastbleu.errors import InputError
 from fastbleu.kernels import SLACK
+from fastbleu.stored import FORMAT_VERSION, check_format
 from fastbleu.text import sequences
 from fastbleu.text.sequences import empty_slots
 from fastbleu.text.texts import Texts
@@ -62,9 +63,11 @@ class Lexicon:
 
     def __getstate__(self) -> dict[str, Any]:
         words = self._words()
-        return {"bytes": words.data[ranges(words.starts, words.sizes)], "lengths": words.sizes}
+        data = words.data[ranges(words.starts, words.sizes)]
+        return {"format": FORMAT_VERSION, "bytes": data, "lengths": words.sizes}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        check_format(state.get("format"), "table of words")
         Lexicon.__init__(self)
         ends = np.cumsum(state["lengths"])
         self.number(with_slack(Texts(state["bytes"], ends - state["lengths"], ends)), add=True)
@@ -119,9 +122,11 @@ class GrowingPairTable:
         return numbers
 
     def __getstate__(self) -> dict[str, Any]:
-        return dict(zip(("lefts", "rights"), self.pairs, strict=True))
+        lefts, rights = self.pairs
+        return {"format": FORMAT_VERSION, "lefts": lefts, "rights": rights}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        check_format(state.get("format"), "table of n-grams")
         self._refill(state["lefts"], state["rights"], len(state["lefts"]))
 
     def _clear(self, capacity: int) -> None:

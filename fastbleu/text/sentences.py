@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastbleu import kernels
 from fastbleu.arrays import Int64s
 from fastbleu.errors import InputError
+from fastbleu.kernels import SLACK
 from fastbleu.parallel import chunks_by_size
 from fastbleu.text.align import rows_of
 from fastbleu.text.chunks import chunks_of
@@ -20,6 +22,9 @@ from fastbleu.text.units import Words
 # About the bytes of a token, so that chunks of tokens are as large as chunks of text.
 _TOKEN_SIZE = 8
 _SAMPLED_ROWS = 50
+
+# In bytes. Chunks of longer words, like tuples and arrays of words, take a slower route.
+_ROOM_FOR_A_WORD = 24
 
 
 class Sentences(NamedTuple):
@@ -41,10 +46,12 @@ def sentence_chunks(texts: Any, unit: Words) -> SentenceChunks:
     column = column_of(texts, "texts")
     if isinstance(column, tuple) and column and is_list(column[0]):
         unit.check_suits_tokens()
-        rows = checked_lists(column, "texts")
-        if isinstance(next(chain.from_iterable(rows), ""), str):
-            rows_of(rows[:_SAMPLED_ROWS], "texts")  # warns of sentences given as single tokens
-            return _of_lists(rows)
+        lengths = np.empty(len(column), np.int64)
+        if not kernels.word_lists.measure_lists(id(column), id(list), lengths):
+            lengths[:] = list(map(len, checked_lists(column, "texts")))
+        if isinstance(next(chain.from_iterable(column), ""), str):
+            rows_of(column[:_SAMPLED_ROWS], "texts")  # warns of sentences given as single tokens
+            return _of_lists(column, lengths)
     found = rows_of(column, "texts")
     if not isinstance(found, Tokens):
         return _of_text(found, unit)
@@ -62,11 +69,16 @@ def _of_text(text: Text, unit: Words) -> SentenceChunks:
     return SentenceChunks(chunks_of(text.sizes), read, origin)
 
 
-def _of_lists(rows: tuple[Any, ...]) -> SentenceChunks:
-    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-
+def _of_lists(rows: tuple[Any, ...], lengths: Int64s) -> SentenceChunks:
     def read(run: slice) -> Sentences:
-        return Sentences(_encoded(tuple(chain.from_iterable(rows[run]))), lengths[run])
+        lists, count = rows[run], lengths[run].sum()
+        data = np.empty(_ROOM_FOR_A_WORD * count + SLACK, np.uint8)
+        offsets = np.zeros(count + 1, np.int64)
+        if kernels.word_lists.encode_words(
+            id(lists), lengths[run], id(list), id(str), data[:-SLACK], offsets[1:]
+        ):
+            return Sentences(Texts(data, offsets[:-1], offsets[1:]), lengths[run])
+        return Sentences(_encoded(tuple(chain.from_iterable(lists))), lengths[run])
 
     return SentenceChunks(_runs(lengths), read, LISTS)
 
