@@ -8,6 +8,8 @@ START, END = "<!-- Written by scripts/benchmark: start -->", "<!-- end -->"
 NOTES = {
     "extra_megabytes": "allocates at most {:,.0f} MB",
     "peak_megabytes": "the process peaks at {:,.0f} MB",
+    "peak_megabytes_for_10M": "for 10M lines at {:,.0f} MB",
+    "time_ratio_for_10M": "10M lines take {:.1f} times as long",
     "gil_share": "{:.0%} of one worker's time may hold the GIL",
     "first_run_seconds": "the first run after an install takes {:.1f} s",
     "seconds_per_task": "{:.4f} s for each task",

@@ -30,9 +30,53 @@ _MODULES = {
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
-__all__ = sorted(_HOMES)
+__all__ = [
+    "BLEU",
+    "Accumulator",
+    "ChrF",
+    "InputError",
+    "InputWarning",
+    "NGramModel",
+    "Overlap",
+    "Perplexity",
+    "References",
+    "Tokens",
+    "Vocabulary",
+    "bleu",
+    "chrf",
+    "compare",
+    "mbr",
+    "overlap",
+    "padded",
+    "pairwise",
+    "perplexity",
+    "perplexity_from_logits",
+    "score",
+    "score_candidates",
+    "score_files",
+    "self_bleu",
+    "sweep",
+]
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from fastbleu.analysis.pools import mbr, pairwise, score_candidates
+    from fastbleu.analysis.self_bleu import self_bleu
+    from fastbleu.analysis.significance import compare
+    from fastbleu.analysis.sweep import sweep
+    from fastbleu.api import bleu, chrf, overlap, perplexity, perplexity_from_logits, score
+    from fastbleu.engine.accumulator import Accumulator
+    from fastbleu.engine.files import score_files
+    from fastbleu.errors import InputError, InputWarning
+    from fastbleu.metrics.bleu import BLEU
+    from fastbleu.metrics.chrf import ChrF
+    from fastbleu.metrics.ngram_model import NGramModel
+    from fastbleu.metrics.overlap import Overlap
+    from fastbleu.metrics.perplexity import Perplexity
+    from fastbleu.text.padding import padded
+    from fastbleu.text.references import References
+    from fastbleu.text.tokens import Tokens
+    from fastbleu.text.vocabulary import Vocabulary
+else:
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:

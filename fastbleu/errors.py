@@ -5,6 +5,7 @@ import inspect
 import math
 import numbers
 import re
+import sys
 import warnings
 from collections.abc import Collection
 from types import ModuleType
@@ -51,9 +52,10 @@ def check_integer(name: str, value: object, least: int, most: float = math.inf) 
         raise InputError(f"{name} must be a whole number, {span}, not {value!r}")
 
 
-def check_nonnegative(name: str, value: object) -> None:
-    if not (isinstance(value, numbers.Real) and 0 <= float(value) < math.inf):
-        raise InputError(f"{name} must be a finite number, 0 or more, not {value!r}")
+def check_nonnegative(name: str, value: object, most: float = sys.float_info.max) -> None:
+    if not (isinstance(value, numbers.Real) and value >= 0 and value <= most):  # type: ignore[operator]
+        span = "0 or more" if most == sys.float_info.max else f"from 0 to {most:,}"
+        raise InputError(f"{name} must be a finite number, {span}, not {value!r}")
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

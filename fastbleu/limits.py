@@ -8,4 +8,7 @@ MAX_SEGMENT_SIZE = 1 << 28
 
 MAX_REFERENCES = 1 << 20
 
+# For beta, weights and smoothing values. Far past it, a formula overflows.
+MAX_FACTOR = 1_000_000
+
 MAX_WORKERS = 1024

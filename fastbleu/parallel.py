@@ -1,11 +1,12 @@
 """The one ordered map over threads, and its progress bar."""
 
+import functools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice, pairwise
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -13,11 +14,16 @@ from fastbleu.arrays import Array
 from fastbleu.errors import check_integer
 from fastbleu.limits import MAX_WORKERS
 
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 # Bytes, characters or tokens in one task: enough to hide Python's share, few enough for the cache.
 CHUNK_SIZE = 1 << 20
+
+_LARGE_BLOCK = 24 << 20
 
 
 def worker_count(workers: int | None) -> int:
@@ -46,6 +52,16 @@ def even_chunks(rows: int, row_size: int) -> list[slice]:
     return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
 
+@functools.cache
+def _keep_freed_buffers() -> None:
+    """Free one large, untouched block.
+
+    That teaches glibc to keep smaller ones, rather than return each chunk's buffers to the system
+    and fault them in again.
+    """
+    np.empty(_LARGE_BLOCK, np.uint8)
+
+
 def ordered_map(
     function: Callable[[Item], Outcome], items: Iterable[Item], workers: int | None = None
 ) -> Iterator[Outcome]:
@@ -57,6 +73,8 @@ def ordered_map(
     threads = worker_count(workers)
     items = iter(items)
     first = list(islice(items, 2))
+    if len(first) == 2:
+        _keep_freed_buffers()
     if threads == 1 or len(first) < 2:
         yield from map(function, chain(first, items))
         return
@@ -69,12 +87,20 @@ def ordered_map(
         for item in items:
             running.append(pool.submit(function, item))
             if len(running) > 2 * threads:
-                yield running.popleft().result()
+                yield _awaited(running.popleft())
         while running:
-            yield running.popleft().result()
+            yield _awaited(running.popleft())
         pool.shutdown()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _awaited(future: "Future[Outcome]") -> Outcome:
+    """Wakes now and then: on Windows, or once Polars is imported, Ctrl-C cannot end a wait."""
+    while not future.done():
+        with suppress(TimeoutError):
+            future.exception(timeout=0.1)
+    return future.result()
 
 
 def for_each(

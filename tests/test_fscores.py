@@ -99,3 +99,15 @@ def test_free_word_order_and_wrong_meaning(hypothesis, f_score, bleu):
     pair = [hypothesis], ["나는 음악을 듣는 것을 좋아한다"]
     assert fb.overlap(*pair).score == f_score
     assert round(fb.bleu(*pair).sentence_scores[0], 2) == bleu
+
+
+@pytest.mark.parametrize("huge", [1e200, 10**400, float("inf")])
+def test_a_factor_that_would_overflow_is_refused(huge):
+    for metric, options in [
+        (fb.ChrF, {"beta": huge}),
+        (fb.Overlap, {"beta": huge}),
+        (fb.BLEU, {"weights": [huge]}),
+        (fb.BLEU, {"smooth": "add-k", "smooth_value": huge}),
+    ]:
+        with pytest.raises(fb.InputError, match="from 0 to 1,000,000"):
+            metric(**options)

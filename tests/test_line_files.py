@@ -296,7 +296,7 @@ def peak_memory(work):
 
 def test_memory_is_flat_while_the_vocabulary_grows(write_lines, monkeypatch):
     monkeypatch.setattr(parallel, "CHUNK_SIZE", 1 << 15)
-    monkeypatch.setattr("fastbleu.readers.aligned._LARGE_BLOCK", 0)
+    monkeypatch.setattr("fastbleu.parallel._LARGE_BLOCK", 0)
 
     def peak(count):
         path = write_lines("h.txt", (f"a{i} b{i} c{i} d{i} e{i}" for i in range(count)))
@@ -308,7 +308,7 @@ def test_memory_is_flat_while_the_vocabulary_grows(write_lines, monkeypatch):
 @pytest.mark.parametrize("name", ["hyp.txt", "hyp.gz"])
 def test_a_segment_past_the_limit_is_refused_unread(save, monkeypatch, name):
     monkeypatch.setattr(limits, "MAX_SEGMENT_SIZE", 100_000)
-    monkeypatch.setattr("fastbleu.readers.aligned._LARGE_BLOCK", 0)
+    monkeypatch.setattr("fastbleu.parallel._LARGE_BLOCK", 0)
 
     def read(size):
         content = b"short\n" + b"x" * size + b"\nlast"

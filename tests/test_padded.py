@@ -69,7 +69,7 @@ def test_ids_beyond_32_bits_stay_apart():
 def test_contiguous_ids_are_scored_without_a_copy(dtype):
     ids = np.zeros((2000, 4000), dtype)
     ids[:, :5] = np.arange(1, 6)
-    fb.bleu(fb.padded(ids[:1], pad_id=0), fb.padded(ids[:1], pad_id=0))
+    fb.bleu(fb.padded(ids, pad_id=0), fb.padded(ids, pad_id=0))
     tracemalloc.start()
     score = fb.bleu(fb.padded(ids, pad_id=0), fb.padded(ids, pad_id=0)).score
     peak = tracemalloc.get_traced_memory()[1]

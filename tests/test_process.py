@@ -74,7 +74,9 @@ def test_a_forked_child_scores_after_its_parent_did():
     assert output(start(program)) == "[100.0, 100.0]"
 
 
-def test_ctrl_c_does_not_wait_for_running_work():
+@pytest.mark.parametrize("interrupts_waits", [False, True])
+def test_ctrl_c_does_not_wait_for_running_work(interrupts_waits):
+    signal.siginterrupt(signal.SIGINT, interrupts_waits)
     release, started = threading.Event(), []
 
     def task(item):

@@ -1,12 +1,11 @@
 """`fastbleu compile`: fill the kernel cache ahead of the first score."""
 
-import argparse
-
 from fastbleu import kernels
+from fastbleu.cli.options import Parser
 
 
 def main(arguments: list[str]) -> int:
-    argparse.ArgumentParser(
+    Parser(
         prog="fastbleu compile",
         description="Compile every kernel that the cache lacks, so that no later run waits.",
     ).parse_args(arguments)

@@ -9,7 +9,13 @@ from typing import IO, Any
 from fastbleu.analysis.pools import MBRResult, mbr, oracle
 from fastbleu.cli.inputs import add_input_options, reading_from
 from fastbleu.cli.one_file import add_file_options, input_from, output_from
-from fastbleu.cli.options import add_metric_options, add_work_options, metrics_from, progress_from
+from fastbleu.cli.options import (
+    Parser,
+    add_metric_options,
+    add_work_options,
+    metrics_from,
+    progress_from,
+)
 from fastbleu.errors import InputError, printable, warn
 from fastbleu.readers import read_references
 from fastbleu.readers.pools import (
@@ -45,7 +51,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="fastbleu mbr",
         description="Print, for each segment, the candidate with the best mean score against all "
         "of that segment's candidates (minimum Bayes risk). The first of tied candidates wins.",

@@ -10,7 +10,7 @@ from typing import Any
 from fastbleu.api import perplexity
 from fastbleu.cli.inputs import add_input_options, reading_from
 from fastbleu.cli.one_file import add_file_options, input_from, output_from
-from fastbleu.cli.options import add_text_options, add_work_options, text_settings_from
+from fastbleu.cli.options import Parser, add_text_options, add_work_options, text_settings_from
 from fastbleu.engine.accumulator import Accumulator
 from fastbleu.errors import InputError, check_integer, counted, warn
 from fastbleu.metrics.ngram_model import SMOOTHING, NGramModel, NGramResult
@@ -52,7 +52,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="fastbleu perplexity",
         description="Print perplexity, weighted by token, from a file of log-probabilities; "
         "or fit an n-gram model with --train, and score a text file.",

@@ -8,6 +8,7 @@ from fastbleu.analysis.self_bleu import SelfBLEUResult, self_bleu_with
 from fastbleu.cli.inputs import add_input_options, reading_from
 from fastbleu.cli.one_file import add_file_options, input_from, output_from
 from fastbleu.cli.options import (
+    Parser,
     add_bleu_options,
     add_text_options,
     add_work_options,
@@ -33,7 +34,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="fastbleu self-bleu",
         description="Print the mean of each text's sentence BLEU against all the others, "
         "from 0 to 100. Lower means more diverse.",

@@ -20,7 +20,7 @@ from fastbleu.analysis.sweep import Sweep, check_name, rank
 from fastbleu.cli import tell
 from fastbleu.cli.grid import grid_metrics
 from fastbleu.cli.inputs import add_input_options, reading_from
-from fastbleu.cli.options import add_metric_options, add_work_options, progress_from
+from fastbleu.cli.options import Parser, add_metric_options, add_work_options, progress_from
 from fastbleu.errors import InputError, check_integer, counted, warn
 from fastbleu.readers import Reading, paired_lines, read_references, read_system
 from fastbleu.readers.sources import STDIN, shards_of
@@ -79,7 +79,7 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="fastbleu sweep",
         usage="%(prog)s REF... -i HYP... [options]",
         description="Rank many systems against the same references, by the first metric.",

@@ -50,7 +50,8 @@ class Accumulator(Stored, Generic[Outcome]):
             (batch,) = count(corpus, [self.metric], keep=self.keep_sentences, workers=self.workers)
             self._advisor.examine(corpus)
         else:
-            batch = Tally.of(self.metric.measure(*args, **kwargs), None, keep=self.keep_sentences)
+            rows = self.metric.measure(*args, **{"workers": self.workers} | kwargs)
+            batch = Tally.of(rows, None, keep=self.keep_sentences)
         self._tally.add(batch)
         return self
 

@@ -21,11 +21,18 @@ if TYPE_CHECKING:
     from fastbleu.kernels import characters as characters
     from fastbleu.kernels import fscore as fscore
     from fastbleu.kernels import interning as interning
+    from fastbleu.kernels import lasting as lasting
+    from fastbleu.kernels import lines as lines
+    from fastbleu.kernels import logits as logits
     from fastbleu.kernels import masks as masks
+    from fastbleu.kernels import nltk as nltk
     from fastbleu.kernels import numbering as numbering
+    from fastbleu.kernels import pools as pools
+    from fastbleu.kernels import resampling as resampling
     from fastbleu.kernels import rows as rows
     from fastbleu.kernels import splitting as splitting
     from fastbleu.kernels import strings as strings
+    from fastbleu.kernels import word_lists as word_lists
 else:
 
     def __getattr__(name: str) -> ModuleType:

@@ -95,7 +95,8 @@ def intern_words(
             start = reference_starts[token]
             length = reference_ends[token] - start
             slot, found = _find(reference_text, start, length, known, first, slots, multiplier)
-            reference_ids[token] = slots[np.uint64(slot)] = min(np.uint64(found), token)
+            earliest = min(np.uint64(found), token)  # unsigned, -1 is the largest
+            reference_ids[token] = slots[np.uint64(slot)] = earliest  # type: ignore[call-overload]
         for token in range(
             np.uint64(hypothesis_offsets[segment]), np.uint64(hypothesis_offsets[segment + 1])
         ):

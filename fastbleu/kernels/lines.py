@@ -4,9 +4,7 @@ import numpy as np
 
 from fastbleu.kernels.intrinsics import (
     equal,
-    having,
     load,
-    load_word,
     low_bits,
     lowest_bit,
     without_lowest_bit,
@@ -14,7 +12,6 @@ from fastbleu.kernels.intrinsics import (
 from fastbleu.kernels.jit import Bytes, BytesOut, Int64sOut, inline, kernel
 
 _BLOCK = 64
-_SCATTER = 0x1E3779B97F4A7C15
 _NEWLINE, _RETURN, _QUOTE, _SPACE = b'\n\r" '
 
 
@@ -45,53 +42,6 @@ def find_byte(data: Bytes, byte: int, positions: Int64sOut) -> int:
             positions[count] = start + lowest_bit(found)
             count += 1
             found = without_lowest_bit(found)
-    return count
-
-
-@inline
-def _word_at(data: Bytes, position: int) -> int:
-    if position + 8 <= len(data):
-        return np.int64(load_word(data, position))  # type: ignore[return-value]
-    word = 0
-    for offset in range(len(data) - position):
-        word |= np.int64(data[position + offset]) << 8 * offset  # type: ignore[assignment]
-    return word
-
-
-@kernel
-def distinct_characters(data: Bytes, seen: Int64sOut, characters: Int64sOut) -> int:
-    """List what claims to be a character beyond ASCII, with few repeats, each padded with NUL.
-
-    The list is UTF-8 exactly if `data` is. Returns its length, or -1 if it does not fit. `seen` is
-    zeros, a power of two of them.
-    """
-    count, carry = 0, low_bits(0)
-    for start in range(0, len(data), _BLOCK):
-        if start + _BLOCK <= len(data):
-            block = load(data, start, _BLOCK)
-            high, leads = having(block, 0x80), having(block, 0x40)
-            # Two bytes from C2 80 to DF BF always make a character, so they need no listing.
-            following = high & ~leads
-            sound = leads & ~having(block, 0x20) & having(block, 0x1E) & low_bits(_BLOCK - 2)
-            sound &= following >> np.uint64(1) & ~(following >> np.uint64(2))
-        else:
-            high = leads = sound = low_bits(0)
-            for lane in range(len(data) - start):
-                high |= _bit(lane, data[start + lane] & 0x80)
-                leads |= _bit(lane, data[start + lane] & 0x40)
-        beginnings = high & (leads | ~(high + high | carry)) & ~sound
-        carry = high >> np.uint64(_BLOCK - 1)
-        while beginnings:
-            word = _word_at(data, start + lowest_bit(beginnings))
-            beginnings = without_lowest_bit(beginnings)
-            beyond = (word >> 8 & 0xC0C0C0C0C0) ^ 0x8080808080 | 1 << 40
-            word &= (256 << (lowest_bit(beyond) & 56)) - 1
-            slot = word * _SCATTER >> 40 & len(seen) - 1
-            if seen[slot] != word:
-                if count == len(characters):
-                    return -1
-                seen[slot] = characters[count] = word
-                count += 1
     return count
 
 

@@ -6,6 +6,7 @@ key, so equal keys mean equal n-grams; the hash only decides where to look.
 
 import numpy as np
 
+from fastbleu.kernels.intrinsics import low_bits, lowest_bit, prefetch, without_lowest_bit
 from fastbleu.kernels.jit import (
     BytesOut,
     Int32s,
@@ -17,14 +18,24 @@ from fastbleu.kernels.jit import (
     kernel,
 )
 
+# Slots are asked for this many at a time, so that waits for memory overlap. A mask has 64 bits.
+BATCH = 64
+
 
 @inline
-def _slot_of(key: int, slots: Int32s, keys: Int64s, multiplier: int) -> int:
-    mixed = np.uint64(key) * np.uint64(multiplier)
-    slot = np.int64((mixed ^ mixed >> 32) * np.uint64(multiplier) >> 32) & (len(slots) - 1)
-    while slots[slot] >= 0 and keys[slots[slot]] != key:
-        slot = (slot + 1) & (len(slots) - 1)
-    return int(slot)
+def mix(state: int, piece: int, multiplier: int) -> int:
+    mixed = np.uint64(state ^ piece) * np.uint64(multiplier)
+    return int(np.int64(mixed ^ mixed >> 32))
+
+
+@inline
+def home(state: int, multiplier: int, slots: Int32s) -> int:
+    return int(np.int64(np.uint64(state) * np.uint64(multiplier) >> 32) & (len(slots) - 1))
+
+
+@inline
+def _key(left: int, right: int) -> int:
+    return int(np.int64(left) << 32 | right)
 
 
 @kernel
@@ -41,16 +52,33 @@ def number_pairs(
     """Write each pair's number, and return the new `count` of distinct pairs.
 
     A pair with a negative half gets -1, and so does a new one unless `add` is set. `keys` has
-    room for every pair; `slots` is longer, by a power of two, with -1 where free.
+    room for every pair, and is not empty; `slots` is longer, by a power of two, with -1 where free.
+
+    Whether a pair is known cannot be predicted, so the first probe has no branch. A mask collects
+    the few pairs that it leaves unsettled.
     """
-    for position in range(len(lefts)):
-        numbers[position] = -1
-        if lefts[position] >= 0 and rights[position] >= 0:
-            key = int(np.int64(lefts[position]) << 32 | rights[position])
-            slot = _slot_of(key, slots, keys, multiplier)
-            if add and slots[slot] < 0:
-                slots[slot] = count
-                keys[count] = key
+    for first in range(0, len(lefts), BATCH):
+        last = min(first + BATCH, len(lefts))
+        for position in range(first, last):
+            key = _key(lefts[position], rights[position])
+            numbers[position] = home(mix(0, key, multiplier), multiplier, slots)
+            prefetch(slots, numbers[position])
+        for position in range(first, last):
+            prefetch(keys, slots[numbers[position]])
+        unsettled = low_bits(0)
+        for position in range(first, last):
+            slot, key = numbers[position], _key(lefts[position], rights[position])
+            number = slots[slot]
+            settled = (number < 0) & (not add) | (number >= 0) & (keys[max(number, 0)] == key)
+            numbers[position] = number if settled else slot
+            unsettled |= np.uint64(not settled) << np.uint64(position - first)
+        while unsettled:
+            position, unsettled = first + lowest_bit(unsettled), without_lowest_bit(unsettled)
+            slot, key = numbers[position], _key(lefts[position], rights[position])
+            while slots[slot] >= 0 and keys[slots[slot]] != key:
+                slot = (slot + 1) & (len(slots) - 1)
+            if add and slots[slot] < 0 and key >= 0:
+                slots[slot], keys[count] = count, key
                 count += 1
             numbers[position] = slots[slot]
     return count

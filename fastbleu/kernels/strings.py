@@ -83,7 +83,13 @@ def _encode_short(code: int, data: BytesOut, size: int) -> int:
 
 
 @inline
-def _transcode(characters: Any, data: BytesOut, size: int) -> int:
+def _code_at(characters: Any, position: int) -> int:
+    return int(np.int64(characters[np.uint64(position)]))
+
+
+@inline
+def transcode(characters: Any, data: BytesOut, size: int) -> int:
+    """Append code points as UTF-8, a run at a time, and return the new size."""
     whole_runs = len(characters) // _RUN * _RUN
     for start in range(0, whole_runs, _RUN):
         run = load(characters, start, _RUN)
@@ -92,16 +98,13 @@ def _transcode(characters: Any, data: BytesOut, size: int) -> int:
             size += _RUN
         elif not having(run, ~0x7FF):
             for offset in range(_RUN):
-                size += _encode_short(np.int64(characters[np.uint64(start + offset)]), data, size)
+                size += _encode_short(_code_at(characters, start + offset), data, size)
         else:
-            for code in characters[start : start + _RUN]:
-                size += encode(np.int64(code), data, size)
-    for code in characters[whole_runs:]:
-        size += (
-            _encode_short(np.int64(code), data, size)
-            if code < 0x800
-            else encode(np.int64(code), data, size)
-        )
+            for offset in range(_RUN):
+                size += encode(_code_at(characters, start + offset), data, size)
+    for position in range(whole_runs, len(characters)):
+        code = _code_at(characters, position)
+        size += _encode_short(code, data, size) if code < 0x800 else encode(code, data, size)
     return size
 
 
@@ -116,9 +119,9 @@ def to_utf8(places: Table, data: BytesOut, offsets: Int64sOut) -> None:
             copy_bytes(data, size, array_at(address, length, np.uint8), 0, length)
             size += length
         elif layout == _LATIN1:
-            size = _transcode(array_at(address, length, np.uint8), data, size)
+            size = transcode(array_at(address, length, np.uint8), data, size)
         elif layout == _UCS2:
-            size = _transcode(array_at(address, length, np.uint16), data, size)
+            size = transcode(array_at(address, length, np.uint16), data, size)
         else:
-            size = _transcode(array_at(address, length, np.uint32), data, size)
+            size = transcode(array_at(address, length, np.uint32), data, size)
         offsets[row + 1] = size

@@ -20,7 +20,7 @@ from fastbleu.kernels.intrinsics import (
     type_of,
 )
 from fastbleu.kernels.jit import BytesOut, Int64s, Int64sOut, kernel_with_gil
-from fastbleu.kernels.strings import _transcode
+from fastbleu.kernels.strings import transcode
 
 # Objects lie scattered, so each is a cache miss unless it is asked for this early.
 _AHEAD = 16
@@ -93,10 +93,10 @@ def encode_words(
             copy_bytes(data, size, array_at(address, length, np.uint8), 0, length)
             size += length
         elif item_size == 1:
-            size = _transcode(array_at(address, length, np.uint8), data, size)
+            size = transcode(array_at(address, length, np.uint8), data, size)
         elif item_size == 2:
-            size = _transcode(array_at(address, length, np.uint16), data, size)
+            size = transcode(array_at(address, length, np.uint16), data, size)
         else:
-            size = _transcode(array_at(address, length, np.uint32), data, size)
+            size = transcode(array_at(address, length, np.uint32), data, size)
         ends[word] = size
     return True

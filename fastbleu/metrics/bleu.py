@@ -13,7 +13,7 @@ import numpy as np
 from fastbleu import kernels
 from fastbleu.arrays import Array, Floats, Int64s
 from fastbleu.errors import InputError, check_choice, check_integer, check_nonnegative, warn
-from fastbleu.limits import MAX_ORDER
+from fastbleu.limits import MAX_FACTOR, MAX_ORDER
 from fastbleu.metrics.base import Fields, Result, Source, number_label
 from fastbleu.metrics.words import WordMetric, case_label
 from fastbleu.text.matching import Matches, Need
@@ -117,7 +117,7 @@ class BLEU(WordMetric[BLEUResult]):
         if self.variant != "sacrebleu":
             self._adopt_variant()
         if self.smooth_value is not None:
-            check_nonnegative("smooth_value", self.smooth_value)
+            check_nonnegative("smooth_value", self.smooth_value, MAX_FACTOR)
             if SMOOTHING[self.smooth] is None:
                 raise InputError(
                     f"smooth_value applies to 'floor' and 'add-k', but smooth is {self.smooth!r}"
@@ -126,7 +126,7 @@ class BLEU(WordMetric[BLEUResult]):
     def _adopt_weights(self, given: object) -> None:
         weights = tuple(given) if isinstance(given, Iterable) else ()
         for weight in weights:
-            check_nonnegative("each weight", weight)
+            check_nonnegative("each weight", weight, MAX_FACTOR)
         if not any(weights):
             raise InputError(f"weights must be a number for each order, not all 0: got {given!r}")
         if self.max_order not in (_DEFAULT_ORDER, len(weights)):

@@ -13,7 +13,7 @@ import numpy as np
 from fastbleu import kernels
 from fastbleu.arrays import Array, Floats, Int64s
 from fastbleu.errors import InputError, check_choice, check_integer, check_nonnegative
-from fastbleu.limits import MAX_ORDER
+from fastbleu.limits import MAX_FACTOR, MAX_ORDER
 from fastbleu.metrics.base import Fields, Result, Source, TextMetric, number_label
 from fastbleu.metrics.fscore import best_reference_rows
 from fastbleu.metrics.words import case_label
@@ -44,7 +44,7 @@ class ChrF(TextMetric[ChrFResult]):
     def __post_init__(self) -> None:
         check_integer("char_order", self.char_order, 0, MAX_ORDER)
         check_integer("word_order", self.word_order, 0, MAX_ORDER)
-        check_nonnegative("beta", self.beta)
+        check_nonnegative("beta", self.beta, MAX_FACTOR)
         check_choice("whitespace", self.whitespace, (False, True))
         check_choice("eps_smoothing", self.eps_smoothing, (False, True))
         if not self.needs:

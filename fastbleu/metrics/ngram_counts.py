@@ -12,7 +12,7 @@ import numpy as np
 
 from fastbleu.arrays import Array, Floats, Int32s, Int64s, offsets_of
 from fastbleu.stored import Stored
-from fastbleu.text.lasting import GrowingPairTable, Lexicon, with_slack
+from fastbleu.text.lasting import Lexicon, PairTable, with_slack
 from fastbleu.text.matching import prefixes
 from fastbleu.text.sentences import Sentences
 from fastbleu.text.texts import Texts
@@ -53,12 +53,12 @@ class NGramCounts(Stored):
     """`tables[n - 2]` numbers the n-grams; `counts` belongs to those of the highest order."""
 
     lexicon: Lexicon
-    tables: list[GrowingPairTable]
+    tables: list[PairTable]
     counts: Int64s
 
     @staticmethod
     def of(chunks: Iterable[Sentences], order: int) -> "NGramCounts":
-        lexicon, tables = Lexicon(), [GrowingPairTable() for _ in range(order - 1)]
+        lexicon, tables = Lexicon(), [PairTable() for _ in range(order - 1)]
         lexicon.number(with_slack(Texts.of(SYMBOLS)), add=True)
         counts, distinct = np.zeros(1, np.int64), 0
         for words, lengths in chunks:

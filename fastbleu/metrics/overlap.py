@@ -11,7 +11,7 @@ import numpy as np
 
 from fastbleu.arrays import Array, Floats, Int64s
 from fastbleu.errors import check_integer, check_nonnegative
-from fastbleu.limits import MAX_ORDER
+from fastbleu.limits import MAX_FACTOR, MAX_ORDER
 from fastbleu.metrics.base import Fields, Result, Source, number_label
 from fastbleu.metrics.fscore import best_reference_rows
 from fastbleu.metrics.words import WordMetric, case_label
@@ -56,7 +56,7 @@ class Overlap(WordMetric[OverlapResult]):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_integer("order", self.order, 1, MAX_ORDER)
-        check_nonnegative("beta", self.beta)
+        check_nonnegative("beta", self.beta, MAX_FACTOR)
 
     @property
     def name(self) -> str:

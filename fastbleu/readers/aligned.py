@@ -30,8 +30,6 @@ _READERS = {
 # With very many files, a chunk grows so that each still supplies a worthwhile block.
 _MOST_SHARES = 16
 
-_LARGE_BLOCK = 24 << 20
-
 
 class Extent(NamedTuple):
     """How many rows a file has, and how many there are up to the last that is not blank."""
@@ -118,9 +116,6 @@ class Window(NamedTuple):
 
 def runs_of(sources: Sequence[Source], window: Window | None = None) -> Generator[Run, None, None]:
     """Every segment, or a window of them. Files of unequal length are an error at their end."""
-    # Freeing one large block teaches glibc to keep smaller ones, rather than return each chunk's
-    # buffers to the system and fault them in again. The block is never touched.
-    np.empty(_LARGE_BLOCK, np.uint8)
     with ExitStack() as stack:
         readers = [stack.enter_context(closing(blocks_of(s, len(sources)))) for s in sources]
         cursors = list(map(_Cursor, readers))

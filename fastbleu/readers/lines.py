@@ -24,8 +24,6 @@ NEWLINE = ord("\n")
 # How much of a file's first line is examined, to refuse what is not text.
 _OPENING = 1 << 20
 
-_SEEN_SLOTS = 1 << 13
-
 _SIGNATURES = {
     b"\x1f\x8b": "compressed with gzip: give it the suffix .gz, or pipe it through zcat",
     b"BZh91AY&SY": "compressed with bzip2: give it the suffix .bz2, or pipe it through bzcat",
@@ -56,29 +54,16 @@ class Lines:
     def checked(self) -> Texts:
         """The rows, once they have proved to be UTF-8."""
         data = self.raw.data[self.raw.starts[0] : self.raw.ends[-1]]
-        if _first_fault(distinct_characters(data)) is not None:
-            line = self.numbers[0] + np.count_nonzero(data[: _first_fault(data)] == NEWLINE)
-            raise undecodable(self.name, line, "UTF-8")
+        try:
+            str(data.data, "utf-8")
+        except UnicodeDecodeError as error:
+            line = self.numbers[0] + np.count_nonzero(data[: error.start] == NEWLINE)
+            raise undecodable(self.name, line, "UTF-8") from None
         return self.raw
 
     def filled(self) -> Array:
         """Which rows are more than whitespace."""
         return without_trailing_whitespace(self.raw).sizes > 0
-
-
-def distinct_characters(data: Bytes) -> Bytes:
-    """Fewer bytes that are UTF-8 exactly if these are, since the decoder holds the GIL."""
-    seen, characters = np.zeros(_SEEN_SLOTS, np.int64), np.empty(len(data) // 16 + 16, np.int64)
-    count = kernels.lines.distinct_characters(data, seen, characters)
-    return data if count < 0 else characters[:count].view(np.uint8)
-
-
-def _first_fault(data: Bytes) -> int | None:
-    try:
-        str(data.data, "utf-8")
-    except UnicodeDecodeError as error:
-        return error.start
-    return None
 
 
 class Found(NamedTuple):

@@ -6,7 +6,8 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Int32s
-from fastbleu.text.matching import PairTable, prefixes
+from fastbleu.text.lasting import PairTable
+from fastbleu.text.matching import prefixes
 from fastbleu.text.sequences import Sequences
 
 

@@ -1,4 +1,4 @@
-"""Exact numbers for a whole corpus's words and pairs, in tables that grow as they fill.
+"""Exact numbers for words and for pairs of ids, in tables that grow as they fill.
 
 Looking up changes nothing, so any number of threads may do it at once. A table pickles as its
 entries, in order, so that no file depends on the hash function.
@@ -100,11 +100,11 @@ class Lexicon:
             self._number(known, True, np.empty(len(known), np.int32))
 
 
-class GrowingPairTable:
-    """A `PairTable` for pairs of which nobody knows ahead how many are distinct."""
+class PairTable:
+    """Numbers distinct pairs of ids from 0 on. Room for the `expected` ones saves growing."""
 
-    def __init__(self) -> None:
-        self._clear(1)
+    def __init__(self, expected: int = 0) -> None:
+        self._clear(min(max(expected, 1), MAX_ENTRIES))
 
     @property
     def pairs(self) -> tuple[Int32s, Int32s]:
@@ -113,7 +113,7 @@ class GrowingPairTable:
         return (keys >> 32).astype(np.int32), keys.astype(np.int32)
 
     def number(self, lefts: Int32s, rights: Int32s, *, add: bool) -> Int32s:
-        """Each pair's number; -1 if its left half is negative, or if it is new and `add` is off."""
+        """Each pair's number; -1 if a half is negative, or if it is new and `add` is off."""
         numbers = np.empty(len(lefts), np.int32)
         for batch in _batches(len(lefts)) if add else [slice(None)]:
             if add and (needed := self.count + len(lefts[batch])) > len(self._keys):
@@ -140,7 +140,7 @@ class GrowingPairTable:
     def _number(self, lefts: Int32s, rights: Int32s, add: bool, numbers: Int32s) -> None:
         assert len(lefts) == len(rights)
         multiplier = sequences.HASH_MULTIPLIER
-        count = kernels.lasting.number_many_pairs(
+        count = kernels.numbering.number_pairs(
             lefts, rights, add, multiplier, self.count, self._slots, self._keys, numbers
         )
         if add:

@@ -8,8 +8,8 @@ import numpy as np
 from fastbleu import kernels
 from fastbleu.arrays import Int32s, Int64s, offsets_of, ranges
 from fastbleu.kernels import SLACK
-from fastbleu.text import sequences
-from fastbleu.text.sequences import Sequences, empty_slots
+from fastbleu.text.lasting import PairTable
+from fastbleu.text.sequences import Sequences
 from fastbleu.text.units import Unit
 
 # Position masks take time in the product of two lengths; past this, numbering n-grams is faster.
@@ -39,32 +39,6 @@ class Matches(NamedTuple):
     reference_lengths: Int64s
     groups: Int64s
     counts: Int64s
-
-
-class PairTable:
-    """Numbers up to `capacity` distinct pairs of ids from 0 on, exactly."""
-
-    def __init__(self, capacity: int) -> None:
-        self.count = 0
-        self._slots = empty_slots(capacity)
-        self._keys = np.empty(capacity, np.int64)
-
-    def number(self, lefts: Int32s, rights: Int32s, *, add: bool) -> Int32s:
-        """Each pair's number; -1 if a half is negative, or if it is new and `add` is off."""
-        assert len(lefts) == len(rights)
-        assert not add or self.count + len(lefts) <= len(self._keys)
-        numbers = np.empty(len(lefts), np.int32)
-        self.count = kernels.numbering.number_pairs(
-            lefts,
-            rights,
-            add,
-            sequences.HASH_MULTIPLIER,
-            self.count,
-            self._slots,
-            self._keys,
-            numbers,
-        )
-        return numbers
 
 
 def prefixes(numbers: Int32s, offsets: Int64s) -> Int32s:

@@ -10,7 +10,7 @@ import numpy as np
 from fastbleu.arrays import Int64s
 from fastbleu.errors import InputError, counted
 from fastbleu.stored import Stored
-from fastbleu.text.columns import Column, Rows, column_of, describe, is_list, strings_of
+from fastbleu.text.columns import Column, Rows, column_of, describe, is_list, is_missing, strings_of
 from fastbleu.text.corpus import groups_of, interleaved
 from fastbleu.text.lists import tokens_of_lists
 from fastbleu.text.texts import Strings, Texts
@@ -108,7 +108,7 @@ def _from_flat(flat: tuple[Any, ...], counts: Int64s, like: Rows) -> tuple[Rows,
     if not wants_tokens and (strings := Strings.locate(flat)) is not None:
         return strings, groups_of(counts)
     segments = np.repeat(np.arange(len(counts)), counts)
-    present = [item is not None for item in flat]
+    present = [not is_missing(item) for item in flat]
     flat, segments = tuple(compress(flat, present)), segments[present]
     groups = groups_of(np.bincount(segments, minlength=len(counts)))
     for index, item in enumerate(flat):

@@ -97,7 +97,7 @@ def _of_ids(tokens: Tokens) -> SentenceChunks:
     """An id's eight bytes are its word."""
 
     def read(run: slice) -> Sentences:
-        data = tokens[run]._unsigned().view(np.uint8)
+        data = tokens[run].flat_ids().view(np.uint8)
         starts = np.arange(0, len(data), 8)
         return Sentences(with_slack(Texts(data, starts, starts + 8)), tokens.sizes[run])
 

@@ -82,7 +82,7 @@ class Tokens(Stored):
         """The rows of each part in turn."""
         for part in parts[1:]:
             parts[0].check_comparable(part)
-        ids = [part._unsigned() for part in parts]
+        ids = [part.flat_ids() for part in parts]
         lengths = np.concatenate([part._lengths for part in parts])
         starts = offsets_of(lengths)[:-1]
         return replace(parts[0], _ids=np.concatenate(ids), _starts=starts, _lengths=lengths)
@@ -109,7 +109,7 @@ class Tokens(Stored):
     def _flat(self) -> Array:
         return self._ids[ranges(self._starts, self._lengths)]
 
-    def _unsigned(self) -> Array:
+    def flat_ids(self) -> Array:
         """All the rows' ids end to end, in a type that holds any legal id."""
         ids = self._flat()
         if ids.min(initial=0) >= 0:
@@ -153,7 +153,7 @@ def packed(*sides: Tokens) -> list[Sequences]:
     gathered = [rows for side in sides if (rows := side._gathered()) is not None]
     if len(gathered) == len(sides):
         return gathered
-    ids = [side._unsigned() for side in sides]
+    ids = [side.flat_ids() for side in sides]
     numbers = np.unique(np.concatenate(ids), return_inverse=True)[1]
     parts = np.split(numbers, np.cumsum([len(side) for side in ids])[:-1])
     return [

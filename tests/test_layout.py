@@ -1,0 +1,71 @@
+"""The rules of docs/architecture.md that a program can check."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import fastbleu as fb
+
+PACKAGE = Path(fb.__file__).parent
+
+# Imports point down this list only.
+LAYERS = [
+    "__main__", "cli", "compat", "__init__", "analysis", "reports", "api", "engine", "metrics",
+    "readers", "text", "parallel", "kernels", "stored", "arrays", "errors", "limits", "version",
+]  # fmt: skip
+
+MODULES = {
+    path.relative_to(PACKAGE): ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")
+}
+
+
+def imports(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, "imports are absolute"
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def modules_importing(*prefix):
+    return [
+        path
+        for path, tree in MODULES.items()
+        if any(tuple(name[: len(prefix)]) == prefix for name in imports(tree))
+    ]
+
+
+def layers_of(paths):
+    return {path.parts[0].removesuffix(".py") for path in paths}
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_point_down(layer):
+    assert layers_of(MODULES) == set(LAYERS)
+    assert layers_of(modules_importing("fastbleu", layer)) <= set(LAYERS[: LAYERS.index(layer) + 1])
+
+
+def test_only_kernels_import_numba_and_nothing_imports_a_peer():
+    assert layers_of(modules_importing("numba") + modules_importing("llvmlite")) == {"kernels"}
+    assert not [path for peer in ("sacrebleu", "nltk", "torch") for path in modules_importing(peer)]
+
+
+def test_the_engine_knows_no_metric_by_name():
+    for module in {path.stem for path in MODULES if path.parts[0] == "metrics"} - {"base"}:
+        assert "engine" not in layers_of(modules_importing("fastbleu", "metrics", module))
+
+
+def test_only_the_command_prints_or_exits():
+    def speaks(tree):
+        calls = (ast.unparse(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call))
+        return not {"print", "sys.exit", "exit"}.isdisjoint(calls)
+
+    assert layers_of(path for path, tree in MODULES.items() if speaks(tree)) == {"cli"}
+
+
+def test_type_checkers_see_every_public_name():
+    typed = {name[-1] for name in imports(MODULES[Path("__init__.py")]) if name[0] == "fastbleu"}
+    assert typed - {"__version__"} == set(fb.__all__)
+    assert all(getattr(fb, name).__doc__ for name in fb.__all__)
