@@ -1,5 +1,7 @@
 """The README's chart: how many times faster than each peer, for the cases with a target."""
 
+import re
+
 import matplotlib
 from matplotlib.figure import Figure
 
@@ -14,16 +16,21 @@ HEADLINES = (
     "BLEU, 1M-line files, whole process",
     "BLEU, one test set of 1,000 paragraphs, whole process",
     "chrF, 200,000 pairs",
+    "Pairwise chrF",
+    "Self-BLEU, .* token lists",
+    "Perplexity from .* float32 logits",
+    "Sweep of",
 )
-OURSELVES = ("one worker", "NLTK `corpus_bleu`")
+LEFT_OUT = ("one worker", "NLTK `corpus_bleu`")
 
 
 def draw(run, path):
     points = sorted(
         (ratio, title, peer.replace("`", ""))
-        for title in HEADLINES
-        for peer, ratio in ratios(run["cases"][title]).items()
-        if peer not in OURSELVES
+        for title, case in run["cases"].items()
+        if re.match("|".join(HEADLINES), title) and "AVX2" not in title
+        for peer, ratio in ratios(case).items()
+        if peer not in LEFT_OUT
     )
     figure = Figure(figsize=(9, 0.34 * len(points) + 1), layout="constrained")
     axes = figure.subplots()

@@ -12,7 +12,10 @@ NOTES = {
     "time_ratio_for_10M": "10M lines take {:.1f} times as long",
     "gil_share": "{:.0%} of one worker's time may hold the GIL",
     "first_run_seconds": "the first run after an install takes {:.1f} s",
-    "seconds_per_task": "{:.4f} s for each task",
+    "seconds_per_task": "a task's overhead is {:.4f} s",
+    "pairs_per_second": "one core scores {:,.0f} pairs a second",
+    "billion_scoring_seconds": "that predicts {:,.0f} s of scoring for a billion pairs on 64 cores",
+    "billion_overhead_seconds": "their tasks would add at most {:,.0f} s",
 }
 
 

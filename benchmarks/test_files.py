@@ -98,8 +98,13 @@ def test_cluster(race, sides, files, expected, monkeypatch):
             bleu_of(*small, client=client)
             start = time.perf_counter()
             bleu_of(*small, client=client)
-            seconds = time.perf_counter() - start
+            task_seconds = (time.perf_counter() - start) / (len(small) + sum(pieces) + min(pieces))
 
+        start = time.perf_counter()
+        bleu_of(*files, workers=1)
+        rate = len(sides[0]) / (time.perf_counter() - start)
+        billion_bytes = 1e9 * files[0].stat().st_size / len(sides[0])
+        billion_tasks = 3 * billion_bytes / (cluster.CHUNKS_IN_PIECE * parallel.CHUNK_SIZE)
         race(
             "BLEU, 1M-line files on a Dask cluster of 2 local processes",
             lambda: bleu_of(*files, client=client),
@@ -109,7 +114,10 @@ def test_cluster(race, sides, files, expected, monkeypatch):
                     "fastbleu, 2 threads", lambda: bleu_of(*files, workers=2), expected.__eq__
                 )
             ],
-            seconds_per_task=seconds / (len(small) + sum(pieces) + min(pieces)),
+            seconds_per_task=task_seconds,
+            pairs_per_second=rate,
+            billion_scoring_seconds=1e9 / rate / 64,
+            billion_overhead_seconds=billion_tasks * task_seconds,
         )
 
 
