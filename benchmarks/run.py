@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 TOLERANCE = 0.7
 
 AVX2 = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": ""}
-AVX2_CASES = "test_bleu_of_strings or test_bleu_of_padded_ids or (test_chrf and plain) or (logits and float32)"
+AVX2_CASES = "bleu_of_strings or padded_ids or (test_chrf and plain) or (logits and float32)"
 PACKAGES = ["numpy", "numba", "sacrebleu", "nltk", "bleuscore", "fastchrf", "fast-bleu", "torch"]
 
 
