@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import signal
+import socket
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 
 import fastbleu as fb
 from fastbleu import parallel
+from fastbleu.cli import inputs
 from fastbleu.engine import cluster
 from fastbleu.engine.files import count_files
 from fastbleu.readers import Reading, pieces
@@ -158,6 +160,32 @@ def test_the_command(client, files, command):
     local = command(*arguments)
     assert local[0] == 0
     assert command(*arguments, "--scheduler", client.scheduler.address) == local
+
+
+def test_a_closed_port_gets_one_message(command, files, monkeypatch):
+    monkeypatch.setattr(inputs, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as ours:  # bound, so that nobody else listens there
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        status, out, err = command(*files[1], "-i", files[0], "--scheduler", address)
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert f"no Dask scheduler answers at '{address}'" in err
+    assert "after 0.2 s" in err
+
+
+def test_the_command_says_that_it_waits_for_a_worker(command, files, monkeypatch):
+    here = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, processes=False, **here) as empty:
+        notes = []
+
+        def start_one(note):
+            notes.append(note)
+            empty.scale(1)
+
+        monkeypatch.setattr(inputs, "tell", start_one)
+        scored = command(*files[1], "-i", files[0], "--scheduler", empty.scheduler_address)
+    assert scored[:2] == command(*files[1], "-i", files[0])[:2]
+    assert "no worker yet" in notes[0]
 
 
 def test_a_worker_killed_in_the_middle_of_a_task(client, write_lines, files, tmp_path):

@@ -5,8 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from fastbleu.cli import tell
 from fastbleu.errors import InputError, import_extra
 from fastbleu.readers.reading import BLANK_REFERENCES, FORMATS, QUOTINGS, Reading
+
+# Dask tries a closed port again and again, for a scheduler that is still starting.
+CONNECT_SECONDS = 10
 
 
 def add_input_options(parser: argparse.ArgumentParser, *, references: bool = True) -> None:
@@ -79,8 +83,10 @@ def client_from(args: argparse.Namespace) -> Iterator[Any]:
         return
     distributed = import_extra("distributed", "dask", "--scheduler")
     try:
-        client = distributed.Client(args.scheduler, set_as_default=False)
+        client = distributed.Client(args.scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {args.scheduler!r}: {error}") from error
     with client:
+        if not args.quiet and not client.nthreads():
+            tell(f"the scheduler at {args.scheduler} has no worker yet: waiting for one")
         yield client
