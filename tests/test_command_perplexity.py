@@ -165,3 +165,10 @@ def test_files_of_the_wrong_kind(run, write_lines, tmp_path):
     ]:
         status, _, err = run(path)
         assert (status, message in err) == (1, True), err
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "rows.tsv.gz", "rows.parquet"])
+def test_other_tables_are_told_which_formats_serve(command, write_lines, name):
+    status, _, err = command("perplexity", write_lines(name, ["logprobs", "-1"]))
+    assert status == 1
+    assert "read from JSON Lines or .npy" in err

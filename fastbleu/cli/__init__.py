@@ -7,6 +7,7 @@ import gc
 import importlib
 import io
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -25,7 +26,7 @@ COMMANDS = {
     "compile": "compile every kernel now, for instance in a container image",
 }
 
-_INTERRUPTED, _BROKEN_PIPE = 130, 141
+_INTERRUPTED, _BROKEN_PIPE, _TERMINATED = 130, 141, 143
 
 
 def tell(message: object) -> None:
@@ -72,6 +73,8 @@ def run() -> NoReturn:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if sys.stderr.isatty():
         kernels.compile_listeners.append(_announce_compilation)
+    # A job scheduler ends a job this way, which must not leave half an output file behind.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
     status = main(sys.argv[1:])
     try:
         sys.stdout.flush()

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from fastbleu.analysis.pools import MBRResult, mbr, oracle
 from fastbleu.cli.inputs import add_input_options, reading_from
-from fastbleu.cli.one_file import add_file_options, input_from, output_from
+from fastbleu.cli.one_file import add_file_options, input_from, output_from, parse
 from fastbleu.cli.options import (
     Parser,
     add_metric_options,
@@ -30,7 +30,7 @@ _LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
 def main(arguments: list[str]) -> int:
-    args = _parser().parse_args(arguments)
+    args = parse(_parser(), arguments)
     metric, *others = metrics_from(args)
     if others:
         raise InputError("one metric decides the winners: name only one after -m")
@@ -58,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add_file_options(
         parser,
-        holds="the candidates: a line file with -n, or else JSON Lines with a list on each line",
+        holds="the candidates: a line file with -n, or else lists in JSON Lines or Parquet",
         formats="a winner on each line, or JSON Lines with its index and every candidate's score",
     )
     add = parser.add_argument
@@ -78,7 +78,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="REF",
         help="pick by the score against these references instead: the oracle of an n-best list",
     )
-    add("--weight-column", metavar="NAME", help="in JSON Lines, a list of the samples' weights")
+    add("--weight-column", metavar="NAME", help="a list of the samples' weights in each row")
     add_metric_options(parser, default=("chrf",))
     add_input_options(parser)
     add_work_options(parser)
@@ -96,7 +96,7 @@ def _read(args: argparse.Namespace) -> PoolFile:
         found = read_listed_pools(path, beside, args.weight_column)
     elif args.weight_column is not None or beside.ref_columns:
         flag = "--ref-column without --references" if beside.ref_columns else "--weight-column"
-        raise InputError(f"{flag} needs JSON Lines with a list of candidates on each line, not -n")
+        raise InputError(f"{flag} needs JSON Lines or Parquet with lists of candidates, not -n")
     else:
         found = read_consecutive_pools(path, reading, args.num_candidates)
     if args.references:

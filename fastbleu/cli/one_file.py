@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import IO, Any
 
-from fastbleu.errors import InputError
-from fastbleu.readers.sources import shards_of
+from fastbleu.errors import InputError, check_integer
+from fastbleu.readers.sources import Piece, shards_of
 from fastbleu.reports.output import output_file
+
+_MOST_DECIMALS = 20
 
 
 def add_file_options(parser: argparse.ArgumentParser, *, holds: str, formats: str) -> None:
@@ -18,7 +20,33 @@ def add_file_options(parser: argparse.ArgumentParser, *, holds: str, formats: st
     named("-i", "--input", metavar="FILE", help="the same as FILE")
     add = parser.add_argument
     add("-o", "--output", default="-", metavar="FILE", help="where to write (default: stdout)")
-    add("-f", "--format", choices=["text", "json"], default="text", help=formats)
+    add(
+        "-f",
+        "--format",
+        choices=["text", "json"],
+        help=f"{formats} (default: text, or as the suffix of -o says)",
+    )
+
+
+def add_score_options(parser: argparse.ArgumentParser, *, holds: str, width: int) -> None:
+    """The options of a command that prints one score for its file, or one for each text."""
+    add_file_options(parser, holds=holds, formats="a line of text, or a JSON object")
+    add = parser.add_argument
+    add("-sl", "--sentence-level", action="store_true", help="print each text's own score")
+    add("-b", "--score-only", action="store_true", help="print only the number")
+    add("-w", "--width", type=int, default=width, metavar="N", help=f"decimals (default: {width})")
+
+
+def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> argparse.Namespace:
+    """The flags, with `format` settled."""
+    args = parser.parse_args(arguments)
+    if "width" in args:
+        check_integer("--width", args.width, 0, _MOST_DECIMALS)
+    named = Piece(args.output).table_format
+    if named not in (None, "jsonl"):
+        raise InputError(f"{parser.prog} writes text or JSON, which {args.output} does not name")
+    args.format = args.format or ("json" if named else "text")
+    return args
 
 
 def input_from(args: argparse.Namespace) -> str:

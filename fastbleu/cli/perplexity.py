@@ -9,10 +9,10 @@ from typing import Any
 
 from fastbleu.api import perplexity
 from fastbleu.cli.inputs import add_input_options, reading_from
-from fastbleu.cli.one_file import add_file_options, input_from, output_from
+from fastbleu.cli.one_file import add_score_options, input_from, output_from, parse
 from fastbleu.cli.options import Parser, add_text_options, add_work_options, text_settings_from
 from fastbleu.engine.accumulator import Accumulator
-from fastbleu.errors import InputError, check_integer, counted, warn
+from fastbleu.errors import InputError, counted, warn
 from fastbleu.metrics.ngram_model import SMOOTHING, NGramModel, NGramResult
 from fastbleu.metrics.perplexity import TOKENS, Perplexity, PerplexityResult
 from fastbleu.readers import read_segments
@@ -24,7 +24,6 @@ from fastbleu.text.advice import advice_on_strings
 from fastbleu.text.texts import Texts
 from fastbleu.text.units import Words
 
-_MOST_DECIMALS = 20
 _SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 100, 200
 
 # The options that only some kinds of input can use.
@@ -34,8 +33,7 @@ _FOR_RECORDS = ("logprob_column", "count_column")
 
 
 def main(arguments: list[str]) -> int:
-    args = _parser().parse_args(arguments)
-    check_integer("--width", args.width, 0, _MOST_DECIMALS)
+    args = parse(_parser(), arguments)
     path = input_from(args)
     others = [name for option in ("train", *_FOR_ARRAY) if (name := vars(args)[option]) is not None]
     if [path, *others].count(STDIN) > 1:
@@ -57,15 +55,11 @@ def _parser() -> argparse.ArgumentParser:
         description="Print perplexity, weighted by token, from a file of log-probabilities; "
         "or fit an n-gram model with --train, and score a text file.",
     )
-    add_file_options(
+    add_score_options(
         parser,
         holds="log-probabilities as JSON Lines or .npy; with --train, one text on each line",
-        formats="a line of text, or a JSON object (default: %(default)s)",
+        width=4,
     )
-    add = parser.add_argument
-    add("-sl", "--sentence-level", action="store_true", help="print each text's own score")
-    add("-b", "--score-only", action="store_true", help="print only the number")
-    add("-w", "--width", type=int, default=4, metavar="N", help="decimals (default: %(default)s)")
 
     add = parser.add_argument_group("log-probabilities").add_argument
     add("--base", type=_base, help="of the logarithms, such as 2 or 10 (default: e)")

@@ -28,8 +28,8 @@ def main(arguments: list[str]) -> int:
         warnings.filterwarnings("ignore", ".*look tokenized already", InputWarning)
     if args.detail and not args.quiet:
         tell("--detail has nothing to add: only sacrebleu's test sets come with subsets")
-    if not args.test:
-        args.metrics.sort()  # sacrebleu keeps the order given only in a paired test
+    if not args.test and not args.sentence_level:
+        args.metrics.sort()  # as sacrebleu does for a corpus, except in a paired test
     _drop_repeated_baseline(args)
     metrics, check = metrics_from(args), partial(_check_systems, args)
     with destination(args, binary=args.format == "parquet") as file:

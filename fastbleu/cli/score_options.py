@@ -10,7 +10,6 @@ from fastbleu.cli.destination import add_colour_option
 from fastbleu.cli.inputs import add_input_options, add_scheduler_option
 from fastbleu.cli.options import NO_TER, Parser, add_metric_options, add_work_options
 from fastbleu.errors import InputError, check_integer
-from fastbleu.readers.sources import Piece
 from fastbleu.version import __version__
 
 _REPORT_FORMATS = ("json", "text", "latex")
@@ -77,10 +76,6 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
 def _format(args: argparse.Namespace) -> str:
     chosen: str | None = args.format
-    if args.output and Piece(args.output).compression:
-        raise InputError(
-            f"{args.output} would not be compressed: drop --output, and pipe into a compressor"
-        )
     if chosen is None and args.output:
         suffix = Path(args.output).suffix.lower()
         if args.sentence_level and suffix == ".json":

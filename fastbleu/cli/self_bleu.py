@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from fastbleu.analysis.self_bleu import SelfBLEUResult, self_bleu_with
 from fastbleu.cli.inputs import add_input_options, reading_from
-from fastbleu.cli.one_file import add_file_options, input_from, output_from
+from fastbleu.cli.one_file import add_score_options, input_from, output_from, parse
 from fastbleu.cli.options import (
     Parser,
     add_bleu_options,
@@ -15,18 +15,15 @@ from fastbleu.cli.options import (
     bleu_from,
     progress_from,
 )
-from fastbleu.errors import check_integer
 from fastbleu.readers import read_segments
 from fastbleu.readers.aligned import last_filled, note_blank_lines
 from fastbleu.readers.sources import hypothesis_source
-from fastbleu.reports.sheet import MAX_DIGITS
 from fastbleu.text.texts import Texts
 
 
 def main(arguments: list[str]) -> int:
-    args = _parser().parse_args(arguments)
+    args = parse(_parser(), arguments)
     metric = bleu_from(args)
-    check_integer("--width", args.width, 0, MAX_DIGITS)
     with output_from(args) as output:
         result = self_bleu_with(_read(args), metric, args.workers, progress_from(args))
         output.writelines(f"{line}\n" for line in _lines(result, args))
@@ -39,15 +36,11 @@ def _parser() -> argparse.ArgumentParser:
         description="Print the mean of each text's sentence BLEU against all the others, "
         "from 0 to 100. Lower means more diverse.",
     )
-    add_file_options(
+    add_score_options(
         parser,
         holds="the texts: one on each line, or a table with --hyp-column",
-        formats="a line of text, or a JSON object (default: %(default)s)",
+        width=1,
     )
-    add = parser.add_argument
-    add("-sl", "--sentence-level", action="store_true", help="print each text's own score")
-    add("-b", "--score-only", action="store_true", help="print only the number")
-    add("-w", "--width", type=int, default=1, metavar="N", help="decimals (default: %(default)s)")
     add_text_options(parser)
     add_bleu_options(parser)
     add_input_options(parser, references=False)

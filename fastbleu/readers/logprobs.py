@@ -48,6 +48,11 @@ def read_records(
     batch: list[Record] = []
     size = 0
     for piece in shards_of(path):
+        if (kind := reading.table_format or piece.table_format) in ("csv", "tsv", "parquet"):
+            raise InputError(
+                f"log-probabilities are read from JSON Lines or .npy, but {piece.name} is {kind}: "
+                "convert it or, to score its text, give --train FILE"
+            )
         for line, value in _values(piece.path, reading):
             where = f"{piece.name}, line {line:,}"
             named = (count_column, reading.hyp_column)

@@ -58,6 +58,11 @@ class Piece(Stored):
         path = Path(self.path.lower())
         return (path.with_suffix("") if self.compression else path).suffix
 
+    @property
+    def table_format(self) -> str | None:
+        """What the suffix says, if it is a table's."""
+        return _FORMATS.get(self.suffix)
+
 
 @dataclass(frozen=True)
 class Source:
@@ -154,7 +159,7 @@ def _format(piece: Piece, reading: Reading) -> str:
         return reading.table_format
     if piece.suffix == ".tsv" and reading.num_refs > 1 and not named:
         return "lines"
-    return _FORMATS.get(piece.suffix, "jsonl" if named and piece.suffix != ".txt" else "lines")
+    return piece.table_format or ("jsonl" if named and piece.suffix != ".txt" else "lines")
 
 
 def _shards(location: Location) -> list[str]:

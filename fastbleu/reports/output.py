@@ -15,6 +15,10 @@ PathLike = str | os.PathLike[str]
 
 _STDIN, _STDOUT, _STDERR = range(3)
 
+# Programs take such a name at its word, and nothing that we write is one of these.
+_PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
+_WORKBOOKS = (".xlsx", ".xls", ".ods")
+
 
 @contextmanager
 def output_file(
@@ -28,6 +32,10 @@ def output_file(
     wait, and is written directly. Among `inputs`, "-" is stdin.
     """
     name = os.fspath(path)
+    if (suffix := Path(name).suffix.lower()) in _PACKED:
+        raise InputError(f"{name} would not be compressed: pipe stdout into a compressor instead")
+    if suffix in _WORKBOOKS:
+        raise InputError(f"results are not written as {suffix}: spreadsheets open .csv and .txt")
     existing = None
     if name != "-":
         with suppress(FileNotFoundError):

@@ -1,0 +1,62 @@
+"""What every command does with the file after `-o`."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.generated import edited, sentences
+
+ONE_FILE = ["mbr hyp.txt -n 6", "self-bleu hyp.txt", "perplexity hyp.txt --train ref.txt"]
+COMMANDS = ["ref.txt -i hyp.txt", "ref.txt -i hyp.txt -sl", "sweep ref.txt -i hyp.txt", *ONE_FILE]
+
+
+@pytest.fixture(autouse=True)
+def folder(write_lines, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_lines("ref.txt", sentences(6))
+    write_lines("hyp.txt", edited(sentences(6)))
+
+
+def written():
+    return {path.name for path in Path().iterdir()} - {"ref.txt", "hyp.txt"}
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [(line, name) for line in COMMANDS for name in ("out.json.gz", "out.XZ", "out.xlsx")]
+    + [(line, name) for line in ONE_FILE for name in ("out.csv", "out.parquet")],
+)
+def test_a_name_that_promises_another_format_is_refused(command, line, name):
+    status, out, err = command(*line.split(), "-o", name)
+    assert (status, out, err.count("\n"), written()) == (1, "", 1, set())
+    assert Path(name).suffix.lower() in err.lower()
+
+
+@pytest.mark.parametrize("line", COMMANDS)
+def test_a_json_name_gets_json(command, line):
+    assert command(*line.split(), "-o", "out.JSON")[0] == 0
+    first, _ = json.JSONDecoder().raw_decode(Path("out.JSON").read_text(encoding="utf-8"))
+    assert isinstance(first, dict)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_terminated_job_leaves_no_file():
+    os.mkfifo("pipe")
+    arguments = [sys.executable, "-m", "fastbleu", "ref.txt", "-i", "pipe", "-sl", "-o", "out.csv"]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE) as job, Path("pipe").open("wb"):
+        assert len(written()) == 2  # the job reads its input, so it has begun its output
+        job.terminate()
+        assert (job.wait(30), job.stderr.read()) == (143, b"")
+    assert written() == {"pipe"}
+
+
+def test_sentence_scores_stand_in_the_order_given(command):
+    def columns(*metrics):
+        out = command("ref.txt", "-i", "hyp.txt", "-sl", "-b", "-m", *metrics)[1]
+        return list(zip(*map(str.split, out.splitlines()), strict=True))
+
+    assert columns("chrf", "bleu") == columns("chrf") + columns("bleu")
