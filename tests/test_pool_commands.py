@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 import fastbleu as fb
@@ -77,6 +78,30 @@ def test_references_pick_the_oracle(command, write_lines, write_json):
         [table, "--hyp-column", "c", "--ref-column", "r"],
     ):
         assert command("mbr", *arguments) == (0, ORACLES, "")
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "parquet"])
+@pytest.mark.usefixtures("small_chunks")
+def test_list_cells_serve_in_either_format(command, tmp_path, kind):
+    columns = {
+        "C": POOLS,
+        "p": [[9, 0.5, 0]] * 2,
+        "r": [["a dog ran"], [None, "x"]],
+        "s": ["a", "b"],
+    }
+    frame, path = pd.concat([pd.DataFrame(columns)] * 50), tmp_path / f"pools.{kind}"
+    if kind == "parquet":
+        frame.to_parquet(path, row_group_size=33)
+    else:
+        frame.to_json(path, orient="records", lines=True)
+    for flags, winners in [
+        ([], WINNERS),
+        (["--weight-column", "p"], "a dog\nкот спит\n"),
+        (["--ref-column", "r"], ORACLES),
+    ]:
+        assert command("mbr", path, "--hyp-column", "c", *flags) == (0, winners * 50, "")
+    for column, cause in ("r", "2 must give candidates"), ("s", "with -n"), ("x", "no column 'x'"):
+        assert cause in command("mbr", path, "--hyp-column", column)[2]
 
 
 @pytest.mark.parametrize(("after_lines", "after_references"), [(1, 0), (3, 0), (4, 0), (0, 2)])

@@ -343,3 +343,25 @@ def test_without_pyarrow_the_extra_is_named(save, monkeypatch, kind):
     monkeypatch.setitem(sys.modules, f"pyarrow.{kind}", None)
     with pytest.raises(fb.InputError, match=r"\[tables\]"):
         read(path)
+
+
+@pytest.mark.parametrize("spelling", [repr, json.dumps, lambda cell: str(np.array(cell))])
+@pytest.mark.parametrize("side", [0, 1])
+def test_lists_saved_as_text_get_a_warning(save, write_lines, spelling, side):
+    texts = [HYPOTHESES[:9], REFERENCES[:9]]
+    texts[side] = [
+        spelling([text, "it's" * 9000][: 1 + i % 2]) for i, text in enumerate(texts[side])
+    ]
+    table = save(csv_of(zip(*texts, strict=True), ["h", "r"]))
+    with pytest.warns(fb.InputWarning, match=f"column '{'hr'[side]}' of .* seems to hold lists"):
+        fb.score_files(table, None, [fb.ChrF()], hyp_column="h", ref_column="r")
+    lines = ([text.replace("\n", "") for text in column] for column in texts)
+    paths = list(map(write_lines, ["h.txt", "r.txt"], lines))
+    with pytest.warns(fb.InputWarning, match=f"{'hr'[side]}.txt seems to hold lists"):
+        fb.score_files(*paths, [fb.ChrF()])
+    fb.score_files(*paths, [fb.ChrF()], table_format="lines")
+
+
+def test_brackets_in_text_get_no_warning(write_lines):
+    path = write_lines("text.txt", ['["Hello"]', "[Music]", "[1] a note"])
+    assert fb.score_files(path, path, [fb.ChrF()])[0].score == 100

@@ -1,5 +1,6 @@
 """What every format's reader yields: rows that are cheap to find, and parsed later by a worker."""
 
+import re
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -17,6 +18,10 @@ NUMBERING = "numbering"
 
 _LISTED_COLUMNS = 40
 _SHOWN_CHARACTERS = 60
+_SAMPLED_ROWS, _SAMPLED_BYTES = 20, 1 << 14
+
+# As Python, NumPy and JSON write one. A sample may stop before its end.
+_LIST_OF_STRINGS = re.compile(rf"""\[['"](?:.*['"]\]|.{{{_SAMPLED_BYTES // 5},}})""", re.DOTALL)
 
 
 class Cells(NamedTuple):
@@ -72,6 +77,24 @@ def offered(block: Block) -> Blocks:
     while block:
         used = yield block
         block = block[len(block) if used is None else used :]
+
+
+def look_like_lists(texts: Texts) -> bool:
+    """Whether lists of strings were saved as text, brackets and all, as pandas does in CSV."""
+    sample = texts[:_SAMPLED_ROWS]
+    sample = sample[sample.sizes > 0]
+    if not len(sample) or sample.data[sample.starts[0]] != ord("["):
+        return False
+    return all(map(_LIST_OF_STRINGS.fullmatch, sample.openings(_SAMPLED_BYTES)))
+
+
+def list_advice(where: str, texts: Texts) -> Advice:
+    if not look_like_lists(texts):
+        return {}
+    return {
+        "lists": f"{where} seems to hold lists, whose brackets and quotes are scored as text: "
+        "save plain strings, or keep lists in a column of JSON Lines or Parquet"
+    }
 
 
 def find_columns(source: Source, found: Sequence[str], where: str) -> list[int]:

@@ -15,7 +15,15 @@ import numpy as np
 from fastbleu import kernels
 from fastbleu.arrays import Array, Bytes, ranges
 from fastbleu.errors import InputError, counted, import_extra
-from fastbleu.readers.blocks import NUMBERING, Blocks, Cells, Part, columns_named, find_columns
+from fastbleu.readers.blocks import (
+    NUMBERING,
+    Blocks,
+    Cells,
+    Part,
+    columns_named,
+    find_columns,
+    list_advice,
+)
 from fastbleu.readers.lines import NEWLINE, Found, LineReader, Lines, unclosed_quote
 from fastbleu.readers.sources import Piece, Source
 from fastbleu.readers.streams import opened
@@ -149,12 +157,15 @@ class _Table:
             _refuse_quoted_cells(lines, texts)
         elif self.quoted and f"{self.header.delimiter} " in self.header.text:
             _refuse_spaces_before_quotes(lines, texts)
+        advice = dict(self.advice)
+        for name, cells in zip(self.source.columns, texts, strict=False):
+            advice |= list_advice(f"the column {name!r} of {self.name}", cells)
         kept = zip(self.source.reading.keep_columns, columns[stop:], strict=True)
         return Part(
             texts[0] if first else None,
             list(map(Cells, texts[first:])),
             {name: column.to_pylist() for name, column in kept},
-            dict(self.advice),
+            advice,
         )
 
     def _arrow_table(self, lines: Lines) -> Any:

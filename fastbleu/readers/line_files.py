@@ -7,7 +7,7 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.errors import InputError, counted
-from fastbleu.readers.blocks import Blocks, Cells, Part
+from fastbleu.readers.blocks import Blocks, Cells, Part, list_advice
 from fastbleu.readers.lines import LineReader, Lines
 from fastbleu.readers.sources import Piece, Source
 from fastbleu.readers.streams import opened
@@ -41,10 +41,12 @@ def _is_json_object(opening: bytes) -> bool:
 
 def _parse(source: Source, lines: Lines) -> Part:
     texts, count = without_trailing_whitespace(lines.checked()), source.reading.num_refs
+    in_doubt = lines.numbers[0] == 1 and source.reading.table_format != "lines"
+    advice = list_advice(lines.name, texts) if in_doubt else {}
     if source.has_hypotheses:
-        return Part(texts)
+        return Part(texts, advice=advice)
     cells = Cells(texts) if count == 1 else _split_at_tabs(lines, texts, count)
-    return Part(references=[cells], advice=_tab_advice(lines, texts, count))
+    return Part(references=[cells], advice=advice | _tab_advice(lines, texts, count))
 
 
 def _split_at_tabs(lines: Lines, stripped: Texts, count: int) -> Cells:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fastbleu import parallel
 from fastbleu.errors import InputError, import_extra
 from fastbleu.readers.blocks import Block, Blocks, Cells, Part, find_columns, offered
 from fastbleu.readers.sources import Piece, Source
@@ -66,6 +67,18 @@ def blocks(source: Source, piece: Piece, size: int) -> Blocks:
                     rows = _Rows(piece.name, batch[start : start + step], first + start)
                     yield from offered(Block(rows, parse))
                 first += len(batch)
+
+
+def records(source: Source) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each row's place, and its wanted cells as Python values."""
+    for piece in source.pieces:
+        for block in blocks(source, piece, parallel.CHUNK_SIZE):
+            try:
+                rows = block.rows.batch.to_pylist()
+            except UnicodeError as error:
+                raise InputError(f"{piece.name} has bytes that are not UTF-8") from error
+            for number, row in enumerate(rows, block.rows.first + 1):
+                yield f"{piece.name}, row {number:,}", row
 
 
 def _size_of(group: Any, names: list[str]) -> int:

@@ -1,9 +1,8 @@
-"""Files with several candidates for each segment: on consecutive lines, or in JSON lists."""
+"""Files with several candidates for each segment: on consecutive lines, or in lists."""
 
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -12,12 +11,14 @@ import numpy as np
 
 from fastbleu.arrays import Int64s, offsets_of
 from fastbleu.errors import InputError, check_integer, counted
-from fastbleu.readers.aligned import last_filled, merged, note_blank_lines
-from fastbleu.readers.blocks import Cells, find_columns
+from fastbleu.readers import parquet
+from fastbleu.readers.aligned import joined, last_filled, merged, note_blank_lines, runs_of
+from fastbleu.readers.blocks import Cells, find_columns, list_advice, look_like_lists
 from fastbleu.readers.json_lines import read_json_lines
 from fastbleu.readers.reading import Reading
 from fastbleu.readers.sources import Location, Source, hypothesis_source
-from fastbleu.readers.whole import read_segments
+from fastbleu.text.advice import Advisor
+from fastbleu.text.columns import is_missing
 from fastbleu.text.corpus import groups_of
 from fastbleu.text.pools import Pools
 from fastbleu.text.texts import Texts
@@ -39,9 +40,12 @@ def read_consecutive_pools(location: Location, reading: Reading, size: int) -> P
     """Every `size` lines, or rows of a table, are one pool."""
     check_integer("-n", size, 1)
     source = hypothesis_source(location, reading)
-    texts = read_segments(location, reading)
+    parts = (run.part().hypotheses for run in runs_of([source]))
+    texts = joined([part for part in parts if part is not None])
     if source.format == "lines" and reading.table_format != "lines":
         _check_plain_lines(source.name, texts, size)
+    elif source.format != "lines":
+        Advisor([]).give(list_advice(source.name, texts))
     whole = len(texts) - len(texts) % size
     if not whole or last_filled(texts) > whole:
         raise InputError(
@@ -54,9 +58,9 @@ def read_consecutive_pools(location: Location, reading: Reading, size: int) -> P
 
 
 def read_listed_pools(location: Location, reading: Reading, weight_column: str | None) -> PoolFile:
-    """Each line is a list of candidates, or an object that has one in the hypothesis column."""
+    """Each line is a list of candidates, or each object or row has one in the hypothesis column."""
     source = hypothesis_source(location, replace(reading, hyp_column=None))
-    if source.format not in ("jsonl", "lines") or reading.table_format not in (None, "jsonl"):
+    if source.format in ("csv", "tsv") or reading.table_format == "lines":
         raise InputError(
             f"{source.name} has one candidate in each row: say how many make a pool with -n"
         )
@@ -65,13 +69,18 @@ def read_listed_pools(location: Location, reading: Reading, weight_column: str |
     candidates, references, weights = [], [], []
     for where, record in _records(source):
         pool, *rest = _cells(source, record, where)
+        if type(pool) is str and type(record) is dict:
+            raise InputError(
+                f"{where} has one candidate: give a pool as a list of strings, "
+                "or say how many rows make one with -n"
+            )
         candidates.append(_checked(pool, (str,), where, "candidates as a list of strings"))
         if kept:
             wanted = f"{counted(len(pool), 'weight')}, one for each candidate, in a list"
             weights.append(_checked(rest.pop(), (int, float), where, wanted, len(pool)))
         if rest:
             cells = chain.from_iterable(cell if type(cell) is list else [cell] for cell in rest)
-            given = [cell for cell in cells if cell is not None]
+            given = [cell for cell in cells if not is_missing(cell)]
             references.append(_checked(given, (str,), where, "references as strings"))
     if not candidates:
         raise InputError(f"{source.name} is empty: there are no segments to score")
@@ -109,8 +118,8 @@ def _check_plain_lines(name: str, texts: Texts, size: int) -> None:
     (first,) = texts[:1].strings()
     blank = texts.sizes[: last_filled(texts)] == 0
     separated = len(blank) > 2 * size and len(blank) % (size + 1) == size
-    if _is_list_of_strings(first):
-        problem = "holds lists in JSON Lines: leave out -n"
+    if look_like_lists(texts):
+        problem = "holds lists: for JSON Lines, leave out -n"
     elif re.match(_MOSES_LINE, first):
         problem = "is an n-best list with ||| between fields: keep only the second field"
     elif separated and np.array_equal(blank, np.arange(len(blank)) % (size + 1) == size):
@@ -120,14 +129,10 @@ def _check_plain_lines(name: str, texts: Texts, size: int) -> None:
     raise InputError(f"{name} {problem}, or take its lines as they are with --table-format lines")
 
 
-def _is_list_of_strings(line: str) -> bool:
-    with suppress(ValueError, RecursionError):
-        value = json.loads(line)
-        return type(value) is list and set(map(type, value)) == {str}
-    return False
-
-
 def _records(source: Source) -> Iterator[tuple[str, Any]]:
+    if source.format == "parquet":
+        yield from parquet.records(source)
+        return
     try:
         for piece in source.pieces:
             for number, record in read_json_lines(piece.path, source.reading):
@@ -153,7 +158,7 @@ def _checked(
 ) -> list[Any]:
     fits = type(cell) is list and cell and set(map(type, cell)).issubset(kinds)
     if not fits or length not in (None, len(cell)):
-        raise InputError(f"{where} must give {wanted}, not {json.dumps(cell)[:60]}")
+        raise InputError(f"{where} must give {wanted}, not {json.dumps(cell, default=repr)[:60]}")
     return cell  # type: ignore[no-any-return]
 
 
