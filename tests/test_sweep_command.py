@@ -205,3 +205,28 @@ def test_a_process_with_stdin_an_odd_file_name_and_an_ascii_terminal(sweep, writ
     assert (done.returncode, done.stderr) == (0, "")
     assert "caf\\udce9" in done.stdout
     assert f"{fb.bleu(SYSTEMS['step1'], REFERENCES).score:.2f}" in done.stdout
+
+
+def test_tables_that_hold_their_references(sweep, write_lines):
+    def save(name, pairs):
+        write_lines(f"{name}.jsonl", (json.dumps({"h": h, "r": [r]}) for h, r in pairs))
+
+    for name, hypotheses in SYSTEMS.items():
+        save(name, zip(hypotheses, REFERENCES, strict=True))
+    tables = "-i *.jsonl --hyp-column h --ref-column r"
+    ranked = sweep(f"{RUNS} --baseline step2")
+    assert sweep(f"{tables} --baseline step2") == ranked
+    save("turned", zip(SYSTEMS["step1"][::-1], REFERENCES[::-1], strict=True))
+    save("unfinished", [("a", "b")])
+    status, out, err = sweep(f"{tables} --baseline step2 --keep-going")
+    notes = "not scored: turned\nnot scored: unfinished\n"
+    assert (status, out.replace(notes, "")) == (1, ranked[1])
+    assert "turned.jsonl has other references than step2.jsonl" in err
+    assert "unfinished.jsonl has 1 row, but step2.jsonl has 40" in err
+    assert "no references were given" in sweep("-i runs/*/hyp.txt ref.txt")[2]
+
+
+@pytest.mark.parametrize("name", ["test.de", "test.detok.en", "test"])
+def test_a_pattern_that_takes_in_the_references_gets_a_warning(sweep, write_lines, name):
+    write_lines(name, REFERENCES)
+    assert f"{name} is scored as a system" in sweep(f"{name} -i test* runs/*/hyp.txt")[2]

@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fastbleu.analysis.naming import names_of_paths, natural_key
 from fastbleu.analysis.plan import Plan, checked_plan
 from fastbleu.analysis.resampling import DEFAULT_RESAMPLES, DEFAULT_SEED
@@ -22,7 +24,7 @@ from fastbleu.cli.grid import grid_metrics
 from fastbleu.cli.inputs import add_input_options, reading_from
 from fastbleu.cli.options import Parser, add_metric_options, add_work_options, progress_from
 from fastbleu.errors import InputError, check_integer, counted, warn
-from fastbleu.readers import Reading, paired_lines, read_references, read_system
+from fastbleu.readers import Reading, paired_lines, read_corpus, read_references, read_system
 from fastbleu.readers.sources import STDIN, shards_of
 from fastbleu.reports.output import output_file
 from fastbleu.reports.plot import require_matplotlib
@@ -43,7 +45,7 @@ def main(arguments: Sequence[str]) -> int:
     paths, baseline = _systems(args.input, args.baseline)
     _check_view(args, list(paths))
     references = [piece.path for location in args.references for piece in shards_of(location)]
-    _check_inputs(list(paths.values()), references)
+    _check_inputs(list(paths.values()), references, reading)
 
     with ExitStack() as files:
         inputs = [*references, *paths.values()]
@@ -81,12 +83,13 @@ def main(arguments: Sequence[str]) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = Parser(
         prog="fastbleu sweep",
-        usage="%(prog)s REF... -i HYP... [options]",
+        usage="%(prog)s REF... -i HYP... [options]\n"
+        "       %(prog)s -i TABLE... --hyp-column NAME --ref-column NAME [options]",
         description="Rank many systems against the same references, by the first metric.",
         epilog="example: fastbleu sweep ref.txt -i 'runs/*/hyp.txt' --baseline step100 -ci",
     )
     add = parser.add_argument
-    add("references", nargs="+", metavar="REF", help="a file for each set of references")
+    add("references", nargs="*", metavar="REF", help="a file for each set of references")
     add(
         "-i",
         "--input",
@@ -168,7 +171,7 @@ def _check_view(args: argparse.Namespace, names: list[str]) -> None:
 
 def _format_of(output: str | None) -> str:
     suffix = Path(output or "").suffix.lower()
-    if suffix in (".tsv", ".jsonl", ".xlsx", ".parquet", ".gz"):
+    if suffix in (".tsv", ".jsonl", ".parquet", ".pq"):
         raise InputError(f"a sweep is not written as {suffix}: use {', '.join(_SUFFIXES)} or .txt")
     return _SUFFIXES.get(suffix, "text")
 
@@ -218,13 +221,15 @@ def _identity(path: str) -> str:
     return os.path.realpath(path)
 
 
-def _check_inputs(systems: list[str], references: list[str]) -> None:
+def _check_inputs(systems: list[str], references: list[str], reading: Reading) -> None:
     if [*systems, *references].count(STDIN) > 1:
         raise InputError("stdin can be read only once: give the other input as a file")
+    if not references and not reading.ref_columns:
+        raise InputError("no references were given: name their files before -i, or a --ref-column")
     known = set(map(_identity, references))
     for path in systems:
         # A table may well hold both, in different columns.
-        if _identity(path) in known and Path(path).suffix.lower() in ("", ".txt"):
+        if _identity(path) in known and reading.hyp_column is None:
             warn(f"{path} is scored as a system, but it is also a reference")
 
 
@@ -232,14 +237,20 @@ class _Reader:
     """Reads each system against the same references, and the same number of segments."""
 
     def __init__(self, references: list[str], reading: Reading, *, keep: bool) -> None:
-        self._references, self._groups = read_references(references, reading)
+        self._beside = not references
+        self._first = ""  # the table whose references the others must repeat
+        if references:
+            self._references, self._groups = read_references(references, reading)
         self._reading, self._keep = reading, keep
         self._segments = 0
         self.kept: dict[str, Corpus] = {}
 
     def read(self, path: str) -> Corpus:
         try:
-            corpus = read_system(path, self._references, self._groups, self._reading)
+            if self._beside:
+                corpus = self._with_own_references(path)
+            else:
+                corpus = read_system(path, self._references, self._groups, self._reading)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror or error}") from None
         except InputError as error:
@@ -254,6 +265,23 @@ class _Reader:
         if self._keep:
             self.kept[path] = corpus
         return corpus
+
+    def _with_own_references(self, path: str) -> Corpus:
+        corpus = read_corpus(path, [], self._reading)
+        references = _texts(corpus.references)
+        if not self._first:
+            self._first, self._references, self._groups = path, references, corpus.groups
+        elif len(corpus) != self._segments:
+            rows = counted(len(corpus), "row")
+            raise InputError(f"{path} has {rows}, but {self._first} has {self._segments:,}")
+        elif (
+            not np.array_equal(corpus.groups, self._groups)
+            or references.strings() != self._references.strings()
+        ):
+            raise InputError(
+                f"{path} has other references than {self._first}, or has them in another order"
+            )
+        return Corpus(corpus.hypotheses, self._references, self._groups)
 
 
 def _texts(rows: object) -> Texts:
