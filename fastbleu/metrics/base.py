@@ -42,6 +42,9 @@ class Metric(Stored, ABC, Generic[Outcome]):
     dtype: ClassVar[type] = np.int64
     result_type: ClassVar[type["Result[Any]"]]
 
+    def __post_init__(self) -> None:
+        unbox_settings(self)
+
     @property
     @abstractmethod
     def name(self) -> str:
@@ -63,6 +66,10 @@ class Metric(Stored, ABC, Generic[Outcome]):
     def measure(self, *args: Any, **kwargs: Any) -> Array:
         """The rows for one `Accumulator.update`, for a metric that does not read text."""
         raise NotImplementedError
+
+    def impossible(self, rows: Array) -> Array:
+        """Flags the rows that no input could give, such as more matches than n-grams."""
+        return np.zeros(len(rows), bool)
 
     def advice(self, sums: Array) -> str | None:
         """A warning about the score of a whole corpus with these sums."""
@@ -92,6 +99,11 @@ class Metric(Stored, ABC, Generic[Outcome]):
             rows: Array = np.array(given, self.dtype, order="C")
         if given.dtype != rows.dtype and (rows != given).any():
             raise InputError(f"{self.name}'s statistics are whole numbers: sum rows, never average")
+        if len(wrong := np.flatnonzero(self.impossible(rows))):
+            raise InputError(
+                f"no input gives row {wrong[0]} of these statistics: check that its columns are "
+                f"those of {self.name} with these settings, in their order"
+            )
         return self.result(rows.sum(axis=0), len(rows), Source(), rows)
 
 
@@ -166,6 +178,14 @@ class Result(Stored, Generic[Settings]):
 
     def __repr__(self) -> str:
         return f"{self.metric.name} = {self.score:.2f} {self.details}".rstrip()
+
+
+def unbox_settings(settings: object) -> None:
+    """Turn NumPy scalars, as a grid of settings has them, into Python's, which never overflow."""
+    attributes = vars(settings)
+    for name, value in attributes.items():
+        if isinstance(value, np.generic):
+            attributes[name] = value.item()
 
 
 def number_label(value: float) -> str:

@@ -4,9 +4,10 @@ A row is: hypothesis length, reference length, matches for each order, totals fo
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -123,8 +124,9 @@ class BLEU(WordMetric[BLEUResult]):
                     f"smooth_value applies to 'floor' and 'add-k', but smooth is {self.smooth!r}"
                 )
 
-    def _adopt_weights(self, given: object) -> None:
-        weights = tuple(given) if isinstance(given, Iterable) else ()
+    def _adopt_weights(self, given: Any) -> None:
+        ordered = isinstance(given, Iterable) and not isinstance(given, Mapping | Set)
+        weights = tuple(given) if ordered and getattr(given, "ndim", 1) else ()
         for weight in weights:
             check_nonnegative("each weight", weight, MAX_FACTOR)
         if not any(weights):
@@ -196,6 +198,10 @@ class BLEU(WordMetric[BLEUResult]):
         parts = np.empty(self.max_order + 1)
         settings = *self._formula_settings, bool(self.effective_order)
         return np.array([kernels.bleu.score_fractional_row(row, *settings, parts)]), parts
+
+    def impossible(self, rows: Array) -> Array:
+        matches, totals = np.hsplit(rows[:, 2:], 2)
+        return np.asarray((matches > totals).any(axis=1))
 
     def advice(self, sums: Array) -> str | None:
         if (

@@ -15,7 +15,7 @@ from fastbleu.arrays import Array, Floats, Int64s
 from fastbleu.errors import InputError, check_choice, check_integer, check_nonnegative
 from fastbleu.limits import MAX_FACTOR, MAX_ORDER
 from fastbleu.metrics.base import Fields, Result, Source, TextMetric, number_label
-from fastbleu.metrics.fscore import best_reference_rows
+from fastbleu.metrics.fscore import best_reference_rows, has_excess_matches
 from fastbleu.metrics.words import case_label
 from fastbleu.text.matching import Matches, Need
 from fastbleu.text.units import Characters, PeeledWords
@@ -42,6 +42,7 @@ class ChrF(TextMetric[ChrFResult]):
     normalize: str | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_integer("char_order", self.char_order, 0, MAX_ORDER)
         check_integer("word_order", self.word_order, 0, MAX_ORDER)
         check_nonnegative("beta", self.beta, MAX_FACTOR)
@@ -75,6 +76,9 @@ class ChrF(TextMetric[ChrFResult]):
         scores = np.empty(len(rows))
         kernels.fscore.score_chrf(rows, float(self.beta), bool(self.eps_smoothing), scores)
         return scores
+
+    def impossible(self, rows: Array) -> Array:
+        return has_excess_matches(rows)
 
     def fields(self, source: Source) -> Fields:
         return {

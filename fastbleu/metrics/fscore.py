@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastbleu import kernels
-from fastbleu.arrays import Int64s
+from fastbleu.arrays import Array, Int64s
 from fastbleu.metrics.base import TextMetric
 from fastbleu.text.matching import Matches
 
@@ -31,3 +31,8 @@ def best_reference_rows(
     chosen = np.empty(len(groups) - 1, np.int64)
     kernels.fscore.first_best(metric.formula(rows, True), groups, chosen)
     return rows[chosen]
+
+
+def has_excess_matches(rows: Array) -> Array:
+    """Whether each row has, at some order, more matches than one side has n-grams."""
+    return np.asarray((rows[:, 2::3] > np.minimum(rows[:, ::3], rows[:, 1::3])).any(axis=1))

@@ -9,7 +9,7 @@ import numpy as np
 from fastbleu.arrays import Floats, Int64s
 from fastbleu.errors import InputError, check_choice, check_integer, check_nonnegative, warn
 from fastbleu.limits import MAX_ORDER
-from fastbleu.metrics.base import Fields, Source, number_label
+from fastbleu.metrics.base import Fields, Source, number_label, unbox_settings
 from fastbleu.metrics.logprobs import row_sums
 from fastbleu.metrics.ngram_counts import END, START, SYMBOLS, UNKNOWN, NGramCounts, Padded, Weights
 from fastbleu.metrics.perplexity import (
@@ -76,6 +76,7 @@ class NGramModel(Stored):
     _fitted: tuple[NGramCounts, Origin] | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
+        unbox_settings(self)
         check_integer("order", self.order, 1, MAX_ORDER)
         check_choice("smooth", self.smooth, SMOOTHING)
         _ = self._unit  # checks its three settings

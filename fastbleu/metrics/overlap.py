@@ -13,7 +13,7 @@ from fastbleu.arrays import Array, Floats, Int64s
 from fastbleu.errors import check_integer, check_nonnegative
 from fastbleu.limits import MAX_FACTOR, MAX_ORDER
 from fastbleu.metrics.base import Fields, Result, Source, number_label
-from fastbleu.metrics.fscore import best_reference_rows
+from fastbleu.metrics.fscore import best_reference_rows, has_excess_matches
 from fastbleu.metrics.words import WordMetric, case_label
 from fastbleu.text.matching import Matches, Need
 
@@ -79,6 +79,9 @@ class Overlap(WordMetric[OverlapResult]):
         offered, wanted, matched = rows.T
         factor = float(self.beta) ** 2
         return _percent(factor * matched + matched, factor * wanted + offered)
+
+    def impossible(self, rows: Array) -> Array:
+        return has_excess_matches(rows)
 
     def fields(self, source: Source) -> Fields:
         origin = self.origin(source)

@@ -108,6 +108,10 @@ class Perplexity(Metric[PerplexityResult]):
         scores: Floats = exponential(mean_loss(rows[:, LOSS], rows[:, TOKENS]))
         return scores
 
+    def impossible(self, rows: Array) -> Array:
+        counts = rows[:, TOKENS:]
+        return np.asarray(((counts != counts.round()) | np.isinf(counts)).any(axis=1))
+
     def fields(self, source: Source) -> Fields:
         return {"mean": "token"}
 

@@ -15,6 +15,7 @@ class WordMetric(TextMetric[Outcome]):
     normalize: str | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         _ = self.unit  # checks the three settings
 
     @cached_property
