@@ -3,6 +3,7 @@
 import unicodedata
 import warnings
 
+import numpy as np
 import pytest
 import sacrebleu
 
@@ -19,6 +20,9 @@ DECOMPOSED = unicodedata.normalize("NFD", COMPOSED)
     [
         ("a b c d", ["a", "b", "c", "d"], "single words"),
         ("a b c d", ["a b c d e f g h i", ""], "None marks a missing reference"),
+        ("a b c d", ["a b c d e f g h i\n", "\n"], "None marks a missing reference"),
+        ("a b c d", [" \r\n", "a b c d e f g h i"], "None marks a missing reference"),
+        ("a b c d", ["a b c d e f g h i", "\u3000"], "None marks a missing reference"),
         ("the un@@ believ@@ able dog ran", ["the un@@ believ@@ able cat ran"], "'@@'"),
         ("▁the ▁dog ▁ran ▁off", ["the dog ran off"], "'▁'"),
         ("the dog ran off</s>", ["the dog ran off"], "'</s>'"),
@@ -62,6 +66,23 @@ def test_one_empty_reference_is_found_outside_the_sample():
 def test_sentences_given_as_tokens_warn():
     with pytest.warns(fb.InputWarning, match="each sentence counts as one token"):
         assert fb.bleu([["the", "dog", "ran"]], [["the dog ran"]]).score == 0
+
+
+def test_unspaced_sentences_are_not_taken_for_single_words():
+    hypotheses, references = ["我用 iPhone 打电话"], [["我用iPhone打电话", "我用手机打电话"]]
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        fb.score(hypotheses, references, [fb.BLEU(tokenize="zh"), fb.ChrF()])
+    assert not caught
+
+
+@pytest.mark.parametrize("as_rows", [list, np.ndarray.tolist])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_padding_in_lists_of_ids_warns(as_rows, direction):
+    ids = np.array([[5, 6, 7, 8, 9], [5, 6, 7, 0, 0], [9, 8, 0, 0, 0], [6, 7, 8, 9, 0]])
+    rows = as_rows(ids[:, ::direction])
+    with pytest.warns(fb.InputWarning, match="id 0 looks like padding"):
+        assert fb.bleu(rows, [[5, 6, 7, 8]] * 4).hypothesis_length == 20
+    assert fb.bleu(fb.padded(rows, pad_id=0), [[5, 6, 7, 8]] * 4).hypothesis_length == 14
 
 
 def test_an_accumulator_warns_once():

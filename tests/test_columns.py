@@ -120,3 +120,18 @@ def test_other_entry_points(make):
     assert np.array_equal(lengths, fb.Vocabulary().encode(texts).lengths)
     table = fb.sweep({"a": make(HYPOTHESES)}, make(REFERENCES), [fb.BLEU()])
     assert table["a"][0].score == fb.bleu(HYPOTHESES, REFERENCES).score
+
+
+def test_the_labels_of_a_series_play_no_part():
+    labels = ["columns", "column_names", *map(str, range(38))]
+    expected = fb.bleu(HYPOTHESES, REFERENCES).score
+    assert fb.bleu(pd.Series(HYPOTHESES, index=labels), REFERENCES).score == expected
+
+    lists = [text.split() for text in REFERENCES]
+    shifted = [pd.Series(words, index=range(3, 3 + len(words))) for words in lists]
+    assert fb.bleu(shifted, shifted).score == 100
+
+
+def test_an_empty_cell_may_come_before_a_token_list():
+    lists = [text.split() for text in REFERENCES]
+    assert fb.bleu(lists, [[np.nan, words] for words in lists]).score == 100

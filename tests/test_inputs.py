@@ -182,3 +182,27 @@ def test_limits_name_the_segment(monkeypatch):
         fb.bleu(["a", "a" * 60], ["a", "a" * 60])
     with pytest.raises(fb.InputError, match="3 references, past the limit of 2"):
         fb.bleu(["a"], [["a", "b", "c"]])
+
+
+def test_token_lists_go_with_encoded_lists_on_either_side():
+    offered, wanted = split(HYPOTHESES), split(FIRST)
+    expected = rows(offered, wanted)
+    assert rows(offered, fb.Vocabulary().encode(wanted)) == expected
+    assert rows(fb.Vocabulary().encode(offered), wanted) == expected
+
+
+def test_references_are_checked_however_they_are_made():
+    assert rows(HYPOTHESES, fb.References([FIRST, SECOND])) == rows(HYPOTHESES, PAIRS)
+    with pytest.raises(fb.InputError, match="stream 2 has 3"):
+        fb.References([FIRST, SECOND[:3]])
+
+
+@pytest.mark.parametrize("index", [0, np.int64(0), np.array(0), None, [[0, 1]]])
+def test_tokens_are_selected_along_one_axis(index):
+    with pytest.raises(TypeError, match="a slice, indices or a mask"):
+        fb.Vocabulary().encode(FIRST)[index]
+
+
+def test_a_string_in_an_array_of_no_dimension_is_still_a_bare_string():
+    with pytest.raises(fb.InputError, match="list of segments"):
+        fb.bleu(np.array("abcd"), np.array("abcd"))

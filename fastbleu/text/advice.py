@@ -14,6 +14,10 @@ from fastbleu.text.units import Unit, Words
 _SAMPLED_SEGMENTS = 128
 _SAMPLED_CHARACTERS = 600
 
+# A blank line from `readlines` still has its line end, and perhaps a few spaces.
+_BLANK_SIZE = 4
+_SAMPLED_SHORT = 1024
+
 _LEFTOVERS = ("@@ ", "▁", "</s>", "<pad>", "<unk>")
 
 _KANA = "\u3040-\u30ff"
@@ -74,7 +78,12 @@ def missing_reference_advice(corpus: Corpus) -> Advice:
     """Looks at every segment, since one empty reference can switch off the brevity penalty."""
     if corpus.has_single_references:
         return {}
-    empty = np.flatnonzero(corpus.references.sizes == 0)
+    references = corpus.references
+    blank = references.sizes == 0
+    if not isinstance(references, Tokens):
+        short = np.flatnonzero(~blank & (references.sizes <= _BLANK_SIZE))[:_SAMPLED_SHORT]
+        blank[short] = [text.isspace() for text in references[short].strings()]
+    empty = np.flatnonzero(blank)
     segments = np.searchsorted(corpus.groups, empty, "right") - 1
     among_several = segments[corpus.groups[segments + 1] - corpus.groups[segments] > 1]
     if not len(among_several):
@@ -124,7 +133,11 @@ def advice_on_strings(
 
 def _are_single_words(references: list[str], hypotheses: list[str]) -> bool:
     sentences = sum(" " in text.strip() for text in hypotheses)
-    return sentences * 2 > len(hypotheses) and not any(" " in text for text in references)
+    if sentences * 2 <= len(hypotheses) or any(" " in text for text in references):
+        return False
+    # A whole sentence of Chinese has no space either, but it is about as long as its hypothesis.
+    offered, wanted = (sum(map(len, side)) / len(side) for side in (hypotheses, references))
+    return wanted * 2 < offered
 
 
 def _composes_into(text: str, other: str) -> bool:

@@ -23,7 +23,8 @@ def rows_of(value: Any, name: str, like: Rows | None = None) -> Rows:
 
 
 def align(hypotheses: Any, references: Any) -> Corpus:
-    rows, given = rows_of(hypotheses, "hypotheses"), given_references(references)
+    given = given_references(references)
+    rows = rows_of(hypotheses, "hypotheses", given if isinstance(given, Tokens) else None)
     _check_counts(len(rows), given)
     return paired(rows, *grouped(given, rows))
 

@@ -28,12 +28,12 @@ def column_of(value: Any, name: str) -> Column:
         return value
     if isinstance(value, TokenGrid):
         raise InputError(f"{name} must have the shape [N, L], not {list(value.rows.shape)}")
-    if isinstance(value, str | bytes | PathLike):
+    if isinstance(value, str | bytes | PathLike) or getattr(value, "ndim", 1) == 0:
         raise InputError(
             f"{name} must be a list of segments, not {describe(value)}: "
             "put one sentence in a list, or score a file with fb.score_files"
         )
-    if hasattr(value, "columns") or hasattr(value, "column_names"):
+    if hasattr(type(value), "columns") or hasattr(type(value), "column_names"):
         raise InputError(f"{name} is a whole table: pass one of its columns")
     if isinstance(value, Mapping | Set) or not isinstance(value, Iterable):
         raise InputError(f"{name} must be a list of segments, in order, not {describe(value)}")

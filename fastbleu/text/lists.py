@@ -9,15 +9,19 @@ import numpy as np
 from fastbleu.arrays import as_array, offsets_of
 from fastbleu.errors import InputError, warn
 from fastbleu.text.columns import checked_lists, is_list
+from fastbleu.text.padding import padded
 from fastbleu.text.tokens import IDS, Tokens
 from fastbleu.text.vocabulary import Vocabulary
 
 _SAMPLED_ROWS = 50
 
+# Fewer rows than this are often of one length by chance.
+_ROWS_OF_A_BATCH = 4
+
 
 def tokens_of_lists(rows: tuple[Any, ...], name: str, vocabulary: Vocabulary | None) -> Tokens:
     """Lists of integers are ids already. Other tokens are numbered, in `vocabulary` if given."""
-    first = next((row[0] for row in checked_lists(rows, name) if len(row)), None)
+    first = next(chain.from_iterable(checked_lists(rows, name)), None)
     if hasattr(first, "__index__") and not is_list(first):
         return _tokens_of_ids(rows, name)
     sample = [token for row in rows[:_SAMPLED_ROWS] for token in row[:_SAMPLED_ROWS]]
@@ -44,4 +48,6 @@ def _tokens_of_ids(rows: tuple[Any, ...], name: str) -> Tokens:
             f"{name} has the negative id {ids[found]} in row {row}, position "
             f"{found - offsets[row]}: if it is padding, use fb.padded(ids, pad_id={ids[found]})"
         )
+    if len(rows) >= _ROWS_OF_A_BATCH and (lengths == lengths[0]).all():
+        padded(ids.reshape(len(rows), lengths[0]))  # warns if this is a padded array's `.tolist()`
     return Tokens(ids, offsets[:-1], lengths, IDS)

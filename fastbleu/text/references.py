@@ -24,10 +24,8 @@ class References(Stored):
 
     _streams: tuple[Column, ...]
 
-    @classmethod
-    def from_streams(cls, streams: Iterable[Any]) -> "References":
-        """`streams[k][i]` is the k-th reference of segment i, or None where it has none."""
-        given = column_of(streams, "streams")
+    def __post_init__(self) -> None:
+        given = column_of(self._streams, "streams")
         if not isinstance(given, tuple) or not given:
             raise InputError("streams must be a list of one or more lists of references")
         columns = tuple(column_of(stream, f"streams[{k}]") for k, stream in enumerate(given))
@@ -37,7 +35,12 @@ class References(Stored):
                     f"reference stream 1 has {counted(len(columns[0]), 'segment')}, "
                     f"but stream {number} has {len(column):,}"
                 )
-        return cls(columns)
+        object.__setattr__(self, "_streams", columns)
+
+    @classmethod
+    def from_streams(cls, streams: Iterable[Any]) -> "References":
+        """`streams[k][i]` is the k-th reference of segment i, or None where it has none."""
+        return cls(streams)  # type: ignore[arg-type]
 
     def __len__(self) -> int:
         return len(self._streams[0])
@@ -75,7 +78,10 @@ def grouped(given: GivenReferences, like: Rows) -> tuple[Rows, Int64s]:
 
 
 def _holds_token_lists(cell: Any) -> bool:
-    return is_list(cell) and len(cell) > 0 and (cell[0] is None or is_list(cell[0]))
+    if not is_list(cell) or not len(cell):
+        return False
+    first = next(iter(cell))
+    return not isinstance(first, str) and (is_list(first) or is_missing(first))
 
 
 def _vocabulary_for(like: Rows) -> Vocabulary | None:

@@ -52,7 +52,7 @@ class Tokens(Stored):
         return len(self._starts)
 
     def __getitem__(self, rows: slice | Sequence[int] | Array) -> "Tokens":
-        if isinstance(rows, int | np.integer):
+        if not isinstance(rows, slice) and np.ndim(rows) != 1:
             raise TypeError("Tokens take a slice, indices or a mask; one row is tokens[i : i + 1]")
         starts, lengths = (np.ascontiguousarray(of[rows]) for of in (self._starts, self._lengths))
         return Tokens(self._ids, starts, lengths, self.origin, self.vocabulary, self.shape)

@@ -160,7 +160,7 @@ class Metric(Record, ABC, Generic[Outcome]):
         self.num_refs = len(present)
         advice = dict(advice_on_strings([hypothesis], present, [settings.needs[0].unit]))
         advice.pop("tokenized", None)  # one sentence is no evidence
-        if "" in present:
+        if not all(map(str.strip, present)):
             advice |= missing_reference_advice(corpus)
         for message in filter(None, [*advice.values(), settings.advice(sums)]):
             warn(message)
