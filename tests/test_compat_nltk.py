@@ -236,8 +236,8 @@ def test_a_subclass_is_called_for_each_segment_that_matches():
     ("name", "arguments", "number", "message"),
     [
         ("sentence_bleu", (["the cat sat"], "the cat sit"), 1, "characters are scored"),
-        ("sentence_bleu", (["the", "cat"], ["the", "cat"]), 1, "in a list of its own"),
-        ("corpus_bleu", ([["the cat sat"]], [["a", "cat"]]), 1, "characters are scored"),
+        ("sentence_bleu", (["the cat"], list("the cot")), 1, "characters are scored"),
+        ("corpus_bleu", ([[["a", "cat"]]] * 2, [["a", "cat"], ""]), 1, "characters are scored"),
         ("sentence_bleu", ([list("abcde")], list("abcxe")), None, "all but 0"),
         *(("corpus_bleu", (REFS, HYPS), number, "last segment") for number in (5, 6, 7)),
     ],
@@ -248,6 +248,24 @@ def test_nltks_traps_give_its_number_and_one_warning(name, arguments, number, me
         score = getattr(ours, name)(*arguments, smoothing_function=method(ours, number))
     assert score == close(expected)
     assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.parametrize(
+    ("references", "hypothesis"),
+    [
+        (["the cat"], ["the", "cat"]),
+        (["the", "cat"], ["the", "cat"]),
+        ([["the", "cat"]], "the cat"),
+        ([["the", "cat"], "a cat"], ["the", "cat"]),
+        (["1 2"], [1, 2]),
+    ],
+)
+def test_characters_are_never_compared_with_words(references, hypothesis):
+    with pytest.raises(fb.InputError, match="in a list of its own"):
+        ours.sentence_bleu(references, hypothesis)
+    for function in ours.corpus_bleu, ours.sentence_bleu_scores:
+        with pytest.raises(fb.InputError, match="compared with words"):
+            function([references], [hypothesis])
 
 
 def test_sound_input_gives_no_warning():

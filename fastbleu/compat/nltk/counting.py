@@ -22,6 +22,8 @@ Sentence = Sequence[Hashable]
 
 _PLAIN = {list, tuple}
 
+_SAMPLED_TOKENS = 1000
+
 
 class Precision(Fraction):
     """A fraction that shows its matches and its total unreduced, as NLTK's does."""
@@ -135,12 +137,22 @@ def _sentences(items: tuple[Any, ...]) -> tuple[Sentence, ...]:
     kinds = set(map(type, items))
     if kinds <= _PLAIN:
         return items
+    sentences = tuple(_tokens(item, "a sentence") for item in items)
     if any(issubclass(kind, str) for kind in kinds):
-        warn(
-            "a string stands where a list of tokens belongs, so its characters are scored: "
-            "split each sentence, and put a single reference in a list of its own"
-        )
-    return tuple(_tokens(item, "a sentence") for item in items)
+        _check_characters_are_meant(sentences)
+    return sentences
+
+
+def _check_characters_are_meant(sentences: tuple[Sentence, ...]) -> None:
+    """NLTK reads a string as its characters, which can be compared with nothing but characters."""
+    mistake = "a string stands where a list of tokens belongs"
+    remedy = "split each sentence, and put a single reference in a list of its own"
+    lists = (sentence for sentence in sentences if not isinstance(sentence, str))
+    tokens = itertools.islice(itertools.chain.from_iterable(lists), _SAMPLED_TOKENS)
+    has_words = any(not isinstance(token, str) or len(token) > 1 for token in tokens)
+    if has_words and any(isinstance(sentence, str) and sentence for sentence in sentences):
+        raise InputError(f"{mistake}, so characters would be compared with words: {remedy}")
+    warn(f"{mistake}, so its characters are scored: {remedy}")
 
 
 def _tokens(item: Any, name: str) -> Any:
