@@ -136,3 +136,10 @@ def test_a_comparison_can_be_pickled():
 def test_bad_options(options, cause):
     with pytest.raises(fb.InputError, match=cause):
         fb.compare(**{"systems": SYSTEMS, "references": REFERENCES} | options)
+
+
+def test_a_comparison_lists_its_systems_best_first():
+    comparison = fb.compare(SYSTEMS, REFERENCES, trials=10)
+    assert list(comparison) == list(fb.sweep(SYSTEMS, REFERENCES))
+    assert "twin" in comparison
+    assert "other" not in comparison

@@ -1,6 +1,6 @@
 """Whether the differences between systems are real, and which segments make them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
@@ -33,6 +33,9 @@ class Comparison(Stored, Report):
     def __getitem__(self, name: object) -> Result[Any]:
         check_name("the name", str(name), self._table)
         return self._table[name][0]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._table)
 
     def p_value(self, first: object, second: object) -> float:
         """The two-sided p-value of two systems, named in either order, after any correction."""
