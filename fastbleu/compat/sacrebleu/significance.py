@@ -39,7 +39,7 @@ class Result(Record):
         return ",".join(f"{name}={value}" for name, value in vars(self).items())
 
 
-class PairedTest:
+class PairedTest(Record):
     """Compares each system with the first. Call it for the signatures and a table of results.
 
     test_type: "ar" for approximate randomization, or "bs" for the paired bootstrap.
