@@ -12,8 +12,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from fastbleu.analysis.naming import names_of_paths, natural_key
 from fastbleu.analysis.plan import Plan, checked_plan
 from fastbleu.analysis.resampling import DEFAULT_RESAMPLES, DEFAULT_SEED
@@ -26,6 +24,7 @@ from fastbleu.cli.options import Parser, add_metric_options, add_work_options, p
 from fastbleu.errors import InputError, check_integer, counted, warn
 from fastbleu.readers import Reading, paired_lines, read_corpus, read_references, read_system
 from fastbleu.readers.sources import STDIN, shards_of
+from fastbleu.readers.whole import check_same_references
 from fastbleu.reports.output import output_file
 from fastbleu.reports.plot import require_matplotlib
 from fastbleu.reports.sheet import FORMATS, MAX_DIGITS, Report
@@ -238,7 +237,7 @@ class _Reader:
 
     def __init__(self, references: list[str], reading: Reading, *, keep: bool) -> None:
         self._beside = not references
-        self._first = ""  # the table whose references the others must repeat
+        self._first: tuple[str, Corpus] | None = None  # whose references the others must repeat
         if references:
             self._references, self._groups = read_references(references, reading)
         self._reading, self._keep = reading, keep
@@ -268,20 +267,12 @@ class _Reader:
 
     def _with_own_references(self, path: str) -> Corpus:
         corpus = read_corpus(path, [], self._reading)
-        references = _texts(corpus.references)
-        if not self._first:
-            self._first, self._references, self._groups = path, references, corpus.groups
-        elif len(corpus) != self._segments:
+        name, first = self._first = self._first or (path, corpus)
+        if len(corpus) != len(first):
             rows = counted(len(corpus), "row")
-            raise InputError(f"{path} has {rows}, but {self._first} has {self._segments:,}")
-        elif (
-            not np.array_equal(corpus.groups, self._groups)
-            or references.strings() != self._references.strings()
-        ):
-            raise InputError(
-                f"{path} has other references than {self._first}, or has them in another order"
-            )
-        return Corpus(corpus.hypotheses, self._references, self._groups)
+            raise InputError(f"{path} has {rows}, but {name} has {len(first):,}")
+        check_same_references(path, corpus, name, first)
+        return Corpus(corpus.hypotheses, first.references, first.groups)
 
 
 def _texts(rows: object) -> Texts:

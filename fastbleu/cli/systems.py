@@ -21,7 +21,9 @@ from fastbleu.metrics.base import TextMetric
 from fastbleu.parallel import ordered_map, progress_bar
 from fastbleu.readers.aligned import Run, runs_of
 from fastbleu.readers.blocks import Block, Part
+from fastbleu.readers.reading import Reading
 from fastbleu.readers.sources import STDIN, hypothesis_source, sources_of
+from fastbleu.readers.whole import check_same_references
 from fastbleu.text.texts import Texts
 from fastbleu.text.units import without_trailing_whitespace
 
@@ -45,10 +47,12 @@ def count_systems(
     reading, paths = reading_from(args), args.input or [STDIN]
     local = args.scheduler is None
     between_tabs = local and not args.input and hypothesis_source(STDIN, reading).format == "lines"
-    if between_tabs and not args.quiet and sys.stdin and sys.stdin.isatty():
+    if not args.input and not args.quiet and sys.stdin and sys.stdin.isatty():
         tell("reading hypotheses from the terminal, since no -i was given; Ctrl-D ends them")
     if not between_tabs:
         check(len(paths))
+    if args.test and not args.references:
+        _check_pairing([path for path in paths if not _is_stream(path)], reading)
     if between_tabs or (local and len(paths) > 1 and any(map(_is_stream, args.references))):
         yield from _in_step(args, metrics, keep, progress, check if between_tabs else None)
         return
@@ -66,6 +70,20 @@ def count_systems(
             )
             with closing(chunks):
                 yield from (Counted(system, chunk) for chunk in chunks)
+
+
+def _check_pairing(tables: list[str], reading: Reading) -> None:
+    """A paired test pairs rows by position, and jobs often write them in order of completion."""
+    if len(tables) < 2:
+        return
+    with closing(runs_of([sources_of(table, [], reading)[0] for table in tables])) as runs:
+        for run in runs:
+            first, *others = (
+                Run([block], run.first).segments(reading.blank_is_missing).corpus
+                for block in run.blocks
+            )
+            for table, corpus in zip(tables[1:], others, strict=True):
+                check_same_references(table, corpus, tables[0], first)
 
 
 def _is_stream(path: str) -> bool:

@@ -35,7 +35,11 @@ def read_json_lines(location: Location, reading: Reading) -> Iterator[tuple[int,
 
 def blocks(source: Source, piece: Piece, size: int) -> Blocks:
     with opened(piece, source.reading.encoding) as stream:
-        yield from LineReader(stream, piece, size).blocks(partial(_parse, source), Lines.filled)
+        reader = LineReader(stream, piece, size)
+        # Another format is named as such now, before its lines are miscounted as rows.
+        if (first := reader.peek()[:1]) and first.filled()[0]:
+            _keys(source, first, _values(first), 0)
+        yield from reader.blocks(partial(_parse, source), Lines.filled)
 
 
 def _values(lines: Lines) -> list[Any]:

@@ -99,6 +99,7 @@ def sources_of(
             )
         if reading.hyp_column is not None and not reading.ref_columns:
             raise InputError("no references were given: name reference files, or a --ref-column")
+        _check_num_refs([first], reading)
         return [replace(first, reading=reading)]
     sources = [first, *reference_sources(references, reading)]
     if sum(piece.path == STDIN for source in sources for piece in source.pieces) > 1:
@@ -130,7 +131,16 @@ def reference_sources(locations: Sequence[Location], reading: Reading) -> list[S
             f"--ref-column needs a table, but {sources[0].name} is read as a line file: "
             "leave out one of the two, or say what it is with --table-format"
         )
+    _check_num_refs(sources, reading)
     return sources
+
+
+def _check_num_refs(sources: Sequence[Source], reading: Reading) -> None:
+    if reading.num_refs > 1 and all(source.format != "lines" for source in sources):
+        raise InputError(
+            f"--num-refs cuts lines at their tabs, but {sources[0].name} is a table: "
+            "give --ref-column once for each column of references instead"
+        )
 
 
 def shards_of(location: Location) -> tuple[Piece, ...]:

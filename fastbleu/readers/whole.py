@@ -70,6 +70,17 @@ def paired_lines(hypotheses: Text, name: str, references: Text, groups: Int64s) 
     return Corpus(hypotheses[:length], references[: groups[length]], groups[: length + 1])
 
 
+def check_same_references(name: str, corpus: Corpus, first_name: str, first: Corpus) -> None:
+    """Tables that bring their own references can be compared only if those agree, row for row."""
+    ours, theirs = corpus.references, first.references
+    assert isinstance(ours, Texts)
+    assert isinstance(theirs, Texts)
+    if ours.strings() != theirs.strings() or not np.array_equal(corpus.groups, first.groups):
+        raise InputError(
+            f"{name} has other references than {first_name}, or has them in another order"
+        )
+
+
 def _read(sources: Sequence[Source]) -> tuple[list[Texts], list[Texts], list[Int64s]]:
     """For each run: its hypotheses, its references, and how many of those each segment has."""
     hypotheses, references, counts = [], [], []

@@ -1,0 +1,66 @@
+"""Mistakes with tables that would give a plausible number, or a message about something else."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.generated import edited, sentences
+
+REFERENCES = sentences(40)
+ROWS = [{"h": h, "r": r} for h, r in zip(edited(REFERENCES), REFERENCES, strict=True)]
+COLUMNS = "--hyp-column", "h", "--ref-column", "r"
+
+
+@pytest.fixture
+def table(write_lines):
+    return lambda name, rows=ROWS: write_lines(name, map(json.dumps, rows))
+
+
+@pytest.mark.parametrize("test", ["--paired-ar", "--paired-bs"])
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([*ROWS[:-2], ROWS[-1], ROWS[-2]], "c.jsonl has other references than"),
+        ([row | {"r": [row["r"], "more"]} for row in ROWS], "c.jsonl has other references than"),
+        (ROWS[:-1], "c.jsonl has 39 rows"),
+    ],
+)
+@pytest.mark.usefixtures("small_chunks")
+def test_a_paired_test_needs_the_same_rows(command, table, test, rows, cause):
+    same = "-i", table("a.jsonl"), table("b.jsonl")
+    assert json.loads(command(*same, *COLUMNS, test)[1])[1]["BLEU"]["p_value"] == 1
+    status, out, err = command(*same, table("c.jsonl", rows), *COLUMNS, test)
+    assert (status, out) == (1, "")
+    assert cause in err
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (["id,h", *["1,a"] * 40], "line 1 is not JSON"),
+        (json.dumps(ROWS, indent=1).splitlines(), "line 1 is not JSON"),
+        ([json.dumps(ROWS)], "line 1 holds a list"),
+    ],
+)
+def test_another_format_is_named_before_its_length(command, write_lines, lines, cause):
+    files = write_lines("ref.txt", REFERENCES), "-i", write_lines("rows.json", lines)
+    assert cause in command(*files, "--hyp-column", "h")[2]
+
+
+def test_num_refs_is_not_silently_ignored(command, table):
+    path = table("rows.jsonl")
+    for references in [], [path]:
+        assert "--num-refs cuts lines" in command(*references, "-i", path, *COLUMNS, "-nr", 2)[2]
+
+
+def test_a_table_named_without_its_flag_does_not_wait_in_silence(table):
+    ours, theirs = pytest.importorskip("pty").openpty()
+    os.write(ours, b"\x04" * 8)
+    arguments = [sys.executable, "-m", "fastbleu", table("rows.jsonl"), *COLUMNS]
+    done = subprocess.run(arguments, stdin=theirs, capture_output=True, timeout=60, check=False)
+    os.close(ours)
+    os.close(theirs)
+    assert b"no -i was given" in done.stderr
