@@ -139,3 +139,11 @@ def test_colour_on_a_terminal_and_the_same_text_in_a_pipe(command, monkeypatch):
     coloured = on_terminal("explain", *HAVANA)
     assert "\x1b[32mHalf\x1b[0m \x1b[31mas\x1b[0m" in coloured
     assert re.sub(r"\x1b\[\d+m", "", coloured) == command("explain", *HAVANA)[1]
+
+
+def test_typed_blank_references_can_be_missing(command):
+    missing = command("explain", "a b", "a b c d e", "", " ", "--blank-ref", "missing")
+    assert missing == command("explain", "a b", "a b c d e")
+    status, _, errors = command("explain", "a b", "", "--blank-ref", "missing")
+    assert status == 1
+    assert "reference" in errors

@@ -28,6 +28,8 @@ def main(arguments: list[str]) -> int:
     bleu, overlap = bleu_from(args), overlap_from(args)
     from_files = args.input is not None or args.line is not None
     hypothesis, *references = _from_files(args) if from_files else _typed(args.texts)
+    if args.blank_ref == "missing":
+        references = [text for text in references if text.strip()]
     explanation = explain(hypothesis, references, bleu, overlap)
     print(explanation_text(explanation, paint_for(sys.stdout, args)))
     return 0
