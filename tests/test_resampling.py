@@ -123,7 +123,7 @@ def test_randomization_rejects_about_5_percent_of_true_null_pairs():
 
 @pytest.mark.parametrize("test", TESTS)
 def test_memory_does_not_grow_with_the_resamples(test):
-    rows = np.random.default_rng(0).integers(5, 9, (2, 50_000, 3))
+    rows = np.sort(np.random.default_rng(0).integers(5, 9, (2, 50_000, 3)))[..., ::-1]
     pair = tuple(map(fb.Overlap().from_statistics, rows))
 
     def peak(resamples):
