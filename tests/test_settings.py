@@ -51,3 +51,12 @@ def test_statistics_with_their_columns_swapped_are_refused(metric, row, swapped)
     assert 0 < metric.from_statistics(row).score < 100
     with pytest.raises(fb.InputError, match="no input gives row 1"):
         metric.from_statistics([row, swapped])
+
+
+@pytest.mark.parametrize("value", ["no", None])
+def test_a_switch_is_true_or_false(value):
+    with pytest.raises(fb.InputError, match="keep_sentences must be one of False, True"):
+        fb.Accumulator(fb.BLEU(), keep_sentences=value)
+    for switch in "keep_going", "keep_sentences":
+        with pytest.raises(fb.InputError, match=f"{switch} must be one of False, True"):
+            fb.sweep({"one": HYPOTHESES}, REFERENCES, **{switch: value})

@@ -100,7 +100,8 @@ def mbr(
     coarse, fine = np.zeros((2, len(offered.rows)))
 
     def add(tiles: Int64s, scores: Floats) -> None:
-        kernels.pools.add_weighted(tiles - [0, 0, first_sample, 0], scores, shares, coarse, fine)
+        local: Int64s = tiles - np.array([0, 0, first_sample, 0], np.int64)
+        kernels.pools.add_weighted(local, scores, shares, coarse, fine)
 
     rectangles = np.column_stack(
         [offered.bounds[:-1], offered.counts, first_sample + wanted.bounds[:-1], wanted.counts]

@@ -10,7 +10,7 @@ from fastbleu.analysis.plan import Plan, checked_plan
 from fastbleu.analysis.resampling import DEFAULT_SEED, Interval
 from fastbleu.analysis.systems import Loader, Results, score_systems
 from fastbleu.engine.counting import text_metrics
-from fastbleu.errors import InputError, counted, warn
+from fastbleu.errors import InputError, check_choice, counted, warn
 from fastbleu.metrics.base import TextMetric
 from fastbleu.metrics.bleu import BLEU
 from fastbleu.parallel import progress_bar
@@ -178,6 +178,8 @@ def sweep(
     keep_going: warn of a system that cannot be scored, list it in `failures`, and score the rest.
     keep_sentences: keep each segment's statistics in the results.
     """
+    check_choice("keep_going", keep_going, (False, True))
+    check_choice("keep_sentences", keep_sentences, (False, True))
     plan = checked_plan(
         paired=baseline is not None,
         confidence=confidence,

@@ -8,7 +8,7 @@ from fastbleu.arrays import Array
 from fastbleu.engine.counting import advisor_for, check_metric, count
 from fastbleu.engine.state import from_state, to_state
 from fastbleu.engine.tally import Tally
-from fastbleu.errors import InputError
+from fastbleu.errors import InputError, check_choice
 from fastbleu.metrics.base import Metric, Outcome, TextMetric
 from fastbleu.parallel import worker_count
 from fastbleu.stored import Stored
@@ -31,6 +31,7 @@ class Accumulator(Stored, Generic[Outcome]):
 
     def __post_init__(self) -> None:
         check_metric(self.metric)
+        check_choice("keep_sentences", self.keep_sentences, (False, True))
         worker_count(self.workers)
         self.reset()
 

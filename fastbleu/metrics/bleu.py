@@ -126,7 +126,7 @@ class BLEU(WordMetric[BLEUResult]):
 
     def _adopt_weights(self, given: Any) -> None:
         ordered = isinstance(given, Iterable) and not isinstance(given, Mapping | Set)
-        weights = tuple(given) if ordered and getattr(given, "ndim", 1) else ()
+        weights = tuple(given) if ordered and getattr(given, "ndim", 1) > 0 else ()
         for weight in weights:
             check_nonnegative("each weight", weight, MAX_FACTOR)
         if not any(weights):

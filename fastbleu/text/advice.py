@@ -80,8 +80,8 @@ def missing_reference_advice(corpus: Corpus) -> Advice:
         return {}
     references = corpus.references
     blank = references.sizes == 0
-    if not isinstance(references, Tokens):
-        short = np.flatnonzero(~blank & (references.sizes <= _BLANK_SIZE))[:_SAMPLED_SHORT]
+    short = np.flatnonzero(~blank & (references.sizes <= _BLANK_SIZE))[:_SAMPLED_SHORT]
+    if len(short) and not isinstance(references, Tokens):
         blank[short] = [text.isspace() for text in references[short].strings()]
     empty = np.flatnonzero(blank)
     segments = np.searchsorted(corpus.groups, empty, "right") - 1
