@@ -22,7 +22,7 @@ def as_array(value: Any, name: str) -> Array:
         raise InputError(f"{name} is a masked array, whose mask would be lost: call .filled()")
     try:
         return np.asarray(value.detach() if hasattr(value, "detach") else value)
-    except (TypeError, ValueError) as error:
+    except (RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"{name} is not a rectangular array of numbers: {error}") from error
 
 

@@ -21,7 +21,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 # Bytes, characters or tokens in one task: enough to hide Python's share, few enough for the cache.
-CHUNK_SIZE = 1 << 20
+CHUNK_SIZE = 1 << 21
 
 _LARGE_BLOCK = 24 << 20
 

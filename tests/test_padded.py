@@ -137,6 +137,8 @@ def test_cpu_tensors():
         fb.bleu(ids, ids)
     with pytest.raises(fb.InputError, match=r"\.cpu\(\)"):
         fb.padded(ids.to("meta"), pad_id=0)
+    with pytest.raises(fb.InputError, match="detach"):
+        fb.padded([torch.ones(2, requires_grad=True)], pad_id=0)
 
 
 @pytest.mark.parametrize(

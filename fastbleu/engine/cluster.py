@@ -29,7 +29,7 @@ from fastbleu.version import __version__
 Outcome = TypeVar("Outcome")
 
 # A piece's size: enough work to hide the scheduler's share, and little to redo if a worker dies.
-CHUNKS_IN_PIECE = 32
+CHUNKS_IN_PIECE = 16
 
 # Tasks in flight for each thread of the cluster, while their results are large.
 _TASKS_AHEAD = 3

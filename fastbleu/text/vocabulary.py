@@ -21,7 +21,7 @@ from fastbleu.text.tokens import LISTS, Origin, Tokens
 from fastbleu.text.units import Tokenizer, Words
 
 # Python meets each distinct token once for each task, so larger tasks leave it less to do.
-_CHUNKS_AT_ONCE = 8
+_CHUNKS_AT_ONCE = 4
 
 _growing = threading.Lock()
 
