@@ -116,6 +116,7 @@ def _warn_of_unnamed_padding(rows: Array) -> None:
             repeated = rows[rows[:, edge] == rows[:, inner], edge]
             if len(repeated) * 4 >= len(rows) > 0 and (repeated == repeated[0]).all():
                 warn(
-                    f"the id {repeated[0]} looks like padding, and is scored: give pad_id= to fb.padded"
+                    f"the id {repeated[0]} looks like padding, and is scored: "
+                    "give pad_id= to fb.padded"
                 )
                 return
