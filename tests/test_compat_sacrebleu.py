@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 
 import fastbleu as fb
 from fastbleu.compat import sacrebleu as ours
+from fastbleu.text.matching import LONGEST_FOR_MASKS
 from tests.support import generated
 
 REFS = generated.sentences(40)
@@ -173,6 +174,21 @@ def test_sentence_scores_of_odd_text(metric, hypothesis, references, overlapping
     references = [*references, hypothesis[2:], None] if overlapping else references
     assert_same(*(side.sentence_score(hypothesis, references) for side in (mine, theirs)))
     assert_same_signatures(mine.get_signature(), theirs.get_signature())
+
+
+@pytest.mark.parametrize("copies", [1, 6])
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("BLEU", {"effective_order": True}),
+        ("BLEU", {"effective_order": True, "max_ngram_order": 10}),
+        ("CHRF", {"char_order": 10, "word_order": 2}),
+    ],
+)
+def test_sentence_scores_of_long_text_and_high_orders(kind, options, copies):
+    hypothesis, *references = (" ".join(side * copies) for side in (HYPS, REFS, SECOND))
+    assert (len(hypothesis.split()) > LONGEST_FOR_MASKS) == (copies > 1)
+    assert_same(*(side.sentence_score(hypothesis, references) for side in both(kind, **options)))
 
 
 @pytest.mark.parametrize(

@@ -14,15 +14,13 @@ import numpy as np
 
 from fastbleu import kernels, parallel
 from fastbleu.arrays import Floats, Int64s, offsets_of, ranges
+from fastbleu.engine.batch import shared_ids
 from fastbleu.metrics.base import TextMetric
 from fastbleu.parallel import chunks_by_size, for_each, progress_bar, worker_count
 from fastbleu.text.chunks import ROW_SIZE, chunks_of
 from fastbleu.text.columns import Rows
 from fastbleu.text.features import features_by_order
 from fastbleu.text.matching import Matches, Need
-from fastbleu.text.sequences import Sequences, Spans, first_occurrences
-from fastbleu.text.tokens import Tokens, packed
-from fastbleu.text.units import Unit
 
 # Given tiles and their cells' scores, row by row. It is called by one thread at a time.
 Collector = Callable[[Int64s, Floats], None]
@@ -76,7 +74,7 @@ class _Numbered:
     """A batch's features for one `Need`. With one sample to a cell, merging changes nothing."""
 
     def __init__(self, texts: Rows, need: Need) -> None:
-        symbols = _symbols(texts, need.unit)
+        symbols = shared_ids(texts, need.unit)
         self._offsets = symbols.offsets
         self._features = np.empty((need.order, len(symbols.flat)), np.int32)
         self._most_features = 0
@@ -103,15 +101,6 @@ class _Numbered:
             counts,
         )
         return Matches(candidate_lengths, sample_lengths, np.arange(cells + 1), counts)
-
-
-def _symbols(texts: Rows, unit: Unit) -> Sequences:
-    """Ids that hold across all these texts."""
-    if isinstance(texts, Tokens):
-        unit.check_suits_tokens()
-        return packed(texts)[0]
-    cut = unit.cut(texts.utf8())
-    return first_occurrences(cut) if isinstance(cut, Spans) else cut
 
 
 def _cells(rectangles: Int64s) -> Int64s:

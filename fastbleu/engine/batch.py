@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from fastbleu.arrays import Int64s
 from fastbleu.metrics.base import TextMetric
+from fastbleu.text.columns import Rows
 from fastbleu.text.corpus import Corpus
 from fastbleu.text.matching import Matches, match
-from fastbleu.text.sequences import Sequences, Spans, intern
+from fastbleu.text.sequences import Sequences, Spans, first_occurrences, intern
 from fastbleu.text.tokens import Tokens, packed
 from fastbleu.text.units import Unit
 
@@ -38,6 +41,19 @@ def statistics(
     ]
 
 
+def segment_statistics(segment: Rows, metric: TextMetric[Any]) -> Int64s:
+    """The row of one hypothesis, which its references follow in `segment`.
+
+    At this size calls cost more than counting, so both sides are cut together.
+    """
+    groups, matches = np.array([0, len(segment) - 1]), []
+    for unit, order, merged in metric.needs:
+        ids, offsets = shared_ids(segment, unit)
+        sides = Sequences(ids, offsets[:2]), Sequences(ids, offsets[1:])
+        matches.append(match(*sides, groups, order, merged))
+    return metric.rows(matches)[0]  # type: ignore[no-any-return]
+
+
 def comparable_ids(
     chunk: Corpus, unit: Unit, cut_references: CutReferences | None = None
 ) -> Sequence[Sequences]:
@@ -55,3 +71,12 @@ def comparable_ids(
     if isinstance(hypotheses, Spans) and isinstance(references, Spans):
         return intern(hypotheses, references, chunk.groups)
     return hypotheses, references  # type: ignore[return-value]
+
+
+def shared_ids(texts: Rows, unit: Unit) -> Sequences:
+    """Ids that hold across all these texts."""
+    if isinstance(texts, Tokens):
+        unit.check_suits_tokens()
+        return packed(texts)[0]
+    cut = unit.cut(texts.utf8())
+    return first_occurrences(cut) if isinstance(cut, Spans) else cut

@@ -55,8 +55,8 @@ def is_one_segment(hypotheses: Any, streams: Any) -> bool:
     )
 
 
-def segment_of(hypothesis: Any, references: Any) -> tuple[Corpus, list[str]]:
-    """A corpus of one segment, and its references that are not missing."""
+def segment_of(hypothesis: Any, references: Any) -> tuple[Texts, list[str]]:
+    """The hypothesis followed by its references that are not missing, and those as strings."""
     if not isinstance(hypothesis, str):
         raise InputError(f"the hypothesis must be a string, not {describe(hypothesis)}")
     if isinstance(references, str):
@@ -66,14 +66,14 @@ def segment_of(hypothesis: Any, references: Any) -> tuple[Corpus, list[str]]:
     # The usual case skips the general checks, which would take longer than the counting.
     if (
         strings is not None
-        and 1 < len(strings) <= MAX_REFERENCES
+        and 1 < len(strings.owner) <= MAX_REFERENCES
         and sum(map(len, strings.owner)) < MAX_SEGMENT_SIZE
     ):
-        text = strings.utf8()
-        return Corpus(text[:1], text[1:], np.array([0, len(given)])), list(strings.owner[1:])
+        return strings.utf8(), list(strings.owner[1:])
     corpus = align([hypothesis], [given])
     corpus.chunks()  # checks the limit on a segment's size
-    return corpus, _text(corpus.references, "references").strings()
+    present = _text(corpus.references, "references").strings()
+    return Texts.of([hypothesis, *present]), present
 
 
 def _holds_strings(column: Column) -> bool:

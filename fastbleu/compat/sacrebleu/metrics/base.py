@@ -16,13 +16,14 @@ from fastbleu.compat.sacrebleu.streams import (
     is_one_segment,
     segment_of,
 )
-from fastbleu.engine.batch import CutReferences, statistics
+from fastbleu.engine.batch import CutReferences, segment_statistics
 from fastbleu.engine.counting import count
 from fastbleu.errors import InputError, warn
 from fastbleu.metrics.base import Result, Source, TextMetric
 from fastbleu.reports import scores as reports
 from fastbleu.stored import FORMAT_VERSION, Stored
 from fastbleu.text.advice import advice_on_strings, missing_reference_advice, text_advice
+from fastbleu.text.align import align
 
 __all__ = ["Metric", "Score", "Signature"]
 
@@ -155,13 +156,13 @@ class Metric(Record, ABC, Generic[Outcome]):
     def sentence_score(self, hypothesis: str, references: Sequence[str | None]) -> Outcome:
         """Score one segment against its references."""
         settings = self._settings()
-        corpus, present = segment_of(hypothesis, references)
-        sums = statistics(corpus, [settings])[0][0]
+        segment, present = segment_of(hypothesis, references)
+        sums = segment_statistics(segment, settings)
         self.num_refs = len(present)
         advice = dict(advice_on_strings([hypothesis], present, [settings.needs[0].unit]))
         advice.pop("tokenized", None)  # one sentence is no evidence
         if not all(map(str.strip, present)):
-            advice |= missing_reference_advice(corpus)
+            advice |= missing_reference_advice(align([hypothesis], [present]))
         for message in filter(None, [*advice.values(), settings.advice(sums)]):
             warn(message)
         return self._score_of(settings, sums)
