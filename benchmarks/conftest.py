@@ -15,8 +15,8 @@ import fastbleu as fb
 
 ROUNDS = 5
 
-# A quick peer runs several times, as fastbleu does; a slow one has its noise averaged out already.
-PEER_SECONDS = 3
+# A peer that has taken this long sits out the remaining rounds.
+PEER_SECONDS = 60
 
 
 class Peer(NamedTuple):
@@ -34,12 +34,14 @@ def _timed(run):
     return time.perf_counter() - start, outcome
 
 
-def _time_peer(peer):
-    seconds, outcome = _timed(peer.run)
-    assert peer.agrees(outcome), f"{peer.name} and fastbleu disagree"
-    times = [seconds]
-    while len(times) < ROUNDS and sum(times) < PEER_SECONDS:
-        times.append(_timed(peer.run)[0])
+def _take_turn(peer, times):
+    if sum(times) < PEER_SECONDS:
+        seconds, outcome = _timed(peer.run)
+        assert times or peer.agrees(outcome), f"{peer.name} and fastbleu disagree"
+        times.append(seconds)
+
+
+def _record(peer, times):
     seconds = statistics.median(times) / peer.share
     return {"name": peer.name, "seconds": seconds, "share": peer.share, "target": peer.target}
 
@@ -78,11 +80,20 @@ def race(benchmark):
 
     def run(title, ours, *, reads, peers=(), **notes):
         ours()  # loads or compiles the kernels
-        timed_peers = [_time_peer(peer) for peer in peers]
+        turns = [(peer, []) for peer in peers]
+
+        # A shared machine's speed drifts, so the two sides alternate.
+        def peers_first():
+            for turn in turns:
+                _take_turn(*turn)
+
+        benchmark.pedantic(ours, setup=peers_first, rounds=ROUNDS)
         benchmark.extra_info.update(
-            notes, title=title, peers=timed_peers, read_seconds=_time_plain_read(reads)
+            notes,
+            title=title,
+            peers=[_record(*turn) for turn in turns],
+            read_seconds=_time_plain_read(reads),
         )
-        benchmark.pedantic(ours, rounds=ROUNDS)
 
     run.peer = Peer
     with warnings.catch_warnings(action="ignore", category=fb.InputWarning):

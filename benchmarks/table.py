@@ -36,7 +36,7 @@ def _peer_cells(peer, ratio):
     sliced = f" (from {100 * peer['share']:.2g}%)" if peer["share"] < 1 else ""
     target = (
         peer["target"]
-        and f"{peer['target']:,g}x, {'met' if ratio >= peer['target'] else '**not met**'}"
+        and f"{round(peer['target'], 2):,g}x, {'met' if ratio >= peer['target'] else '**not met**'}"
     )
     return [peer["name"], duration(peer["seconds"]) + sliced, f"**{times(ratio)}**", target or ""]
 

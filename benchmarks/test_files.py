@@ -149,8 +149,9 @@ def test_ten_million_pairs(race, growing, metric, sentences):
         return float(seconds), int(peak) * _BYTES_IN_PEAK_UNIT / 1e6
 
     run(1)
-    seconds, megabytes = np.median([run(1) for _ in range(3)], axis=0)
-    long_seconds, long_megabytes = run(10)
+    runs = [run(times) for times in (1, 1, 10, 1, 1)]
+    long_seconds, long_megabytes = runs.pop(2)
+    seconds, megabytes = np.median(runs, axis=0)
     race(
         f"`-m {metric}{' -sl' * sentences}`, 1M lines with a growing vocabulary, whole process",
         lambda: run(1),
