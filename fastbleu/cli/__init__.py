@@ -66,6 +66,8 @@ def run() -> NoReturn:
     """The console script, which owns its process."""
     # Importing Numba makes objects that never die, and walking them is a third of start-up.
     gc.set_threshold(1_000_000)
+    # No score uses BLAS, whose threads would spin on every core as NumPy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stderr = sys.stderr or io.StringIO()  # closed by the caller
     if not sys.stdout:
         sys.exit("fastbleu: error: stdout is closed")
