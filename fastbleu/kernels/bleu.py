@@ -2,7 +2,16 @@
 
 import math
 
-from fastbleu.kernels.jit import Floats, FloatsOut, Int64s, Table, TableOut, inline, kernel
+from fastbleu.kernels.jit import (
+    Floats,
+    FloatsOut,
+    FloatTableOut,
+    Int64s,
+    Table,
+    TableOut,
+    inline,
+    kernel,
+)
 
 Row = Int64s | Floats
 
@@ -114,15 +123,17 @@ def score_rows(
     smoothing: int,
     value: float,
     effective_order: bool,
-    parts: FloatsOut,
+    parts: FloatTableOut,
     scores: FloatsOut,
 ) -> None:
-    """Write each row's BLEU. `parts` is left with the last row's precisions and brevity penalty.
+    """Write each row's BLEU, and to `parts` its precisions and brevity penalty.
 
-    No `weights` means equal ones, in sacrebleu's order of operations.
+    One row of `parts` may serve for all. No `weights` means equal ones, in sacrebleu's order of
+    operations.
     """
     for index in range(len(rows)):
-        scores[index] = _score(rows[index], weights, smoothing, value, effective_order, parts)
+        own = parts[min(index, len(parts) - 1)]
+        scores[index] = _score(rows[index], weights, smoothing, value, effective_order, own)
 
 
 @kernel
@@ -139,31 +150,32 @@ def score_fractional_row(
 
 
 @kernel
-def score_rows_as_evaluate(rows: Table, added: float, parts: FloatsOut, scores: FloatsOut) -> None:
+def score_rows_as_evaluate(
+    rows: Table, added: float, parts: FloatTableOut, scores: FloatsOut
+) -> None:
     """`score_rows` for Hugging Face evaluate, whose smoothing adds to the unigrams too."""
-    precisions = parts[:-1]
-    orders = len(precisions)
+    orders = parts.shape[1] - 1
     for index in range(len(rows)):
-        row = rows[index]
+        row, own = rows[index], parts[min(index, len(parts) - 1)]
         for order in range(orders):
             total = row[2 + orders + order] + added
-            precisions[order] = 100.0 * (row[2 + order] + added) / total if total else 0.0
-        parts[-1] = brevity_penalty(row[0], row[1])
-        mean = _geometric_mean(precisions, orders, precisions[:0]) if row[0] else 0.0
-        scores[index] = parts[-1] * mean
+            own[order] = 100.0 * (row[2 + order] + added) / total if total else 0.0
+        own[-1] = brevity_penalty(row[0], row[1])
+        mean = _geometric_mean(own, orders, own[:0]) if row[0] else 0.0
+        scores[index] = own[-1] * mean
 
 
 @kernel
-def score_rows_as_coco(rows: Table, parts: FloatsOut, scores: FloatsOut) -> None:
+def score_rows_as_coco(rows: Table, parts: FloatTableOut, scores: FloatsOut) -> None:
     """`score_rows` for COCO captioning, where two small constants stand in for smoothing."""
-    orders = len(parts) - 1
+    orders = parts.shape[1] - 1
     for index in range(len(rows)):
-        row = rows[index]
+        row, own = rows[index], parts[min(index, len(parts) - 1)]
         product = 1.0
         for order in range(orders):
             precision = (row[2 + order] + _COCO_ABOVE) / (row[2 + orders + order] + _COCO_BELOW)
-            parts[order] = 100.0 * precision
+            own[order] = 100.0 * precision
             product *= precision
         ratio = (row[0] + _COCO_ABOVE) / (row[1] + _COCO_BELOW)
-        parts[-1] = math.exp(1 - 1 / ratio) if ratio < 1 else 1.0
-        scores[index] = 100.0 * product ** (1 / orders) * parts[-1]
+        own[-1] = math.exp(1 - 1 / ratio) if ratio < 1 else 1.0
+        scores[index] = 100.0 * product ** (1 / orders) * own[-1]

@@ -40,6 +40,7 @@ Int32sOut = Annotated[NDArray[np.int32], writes(types.int32)]
 Int64sOut = Annotated[NDArray[np.int64], writes(types.int64)]
 FloatsOut = Annotated[NDArray[np.float64], writes(types.float64)]
 TableOut = Annotated[NDArray[np.int64], writes(types.int64, 2)]
+FloatTableOut = Annotated[NDArray[np.float64], writes(types.float64, 2)]
 
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 

@@ -89,7 +89,7 @@ class BLEUResult(Result["BLEU"]):
 
     @cached_property
     def _parts(self) -> list[float]:
-        return self.metric.evaluate(self.sums[None], False)[1].tolist()  # type: ignore[no-any-return]
+        return self.metric.evaluate(self.sums[None], False)[1][0].tolist()  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,10 +181,10 @@ class BLEU(WordMetric[BLEUResult]):
     def formula(self, rows: Array, sentences: bool) -> Floats:
         return self.evaluate(rows, sentences)[0]
 
-    def evaluate(self, rows: Array, sentences: bool) -> tuple[Floats, Floats]:
-        """Each row's score, and the last row's precisions followed by its brevity penalty."""
+    def evaluate(self, rows: Array, sentences: bool, parts_kept: int = 1) -> tuple[Floats, Floats]:
+        """Each row's score, and the precisions and brevity penalty of all rows or of the last."""
         effective = sentences if self.effective_order is None else bool(self.effective_order)
-        scores, parts = np.empty(len(rows)), np.empty(self.max_order + 1)
+        scores, parts = np.empty(len(rows)), np.empty((parts_kept, self.max_order + 1))
         if self.variant == "sacrebleu":
             kernels.bleu.score_rows(rows, *self._formula_settings, effective, parts, scores)
         elif self.variant == "evaluate":
@@ -195,9 +195,9 @@ class BLEU(WordMetric[BLEUResult]):
 
     def evaluate_fractions(self, row: Floats) -> tuple[Floats, Floats]:
         """`evaluate` by sacrebleu's formula, for one corpus whose counts need not be whole."""
-        parts = np.empty(self.max_order + 1)
+        parts = np.empty((1, self.max_order + 1))
         settings = *self._formula_settings, bool(self.effective_order)
-        return np.array([kernels.bleu.score_fractional_row(row, *settings, parts)]), parts
+        return np.array([kernels.bleu.score_fractional_row(row, *settings, parts[0])]), parts
 
     def impossible(self, rows: Array) -> Array:
         matches, totals = np.hsplit(rows[:, 2:], 2)

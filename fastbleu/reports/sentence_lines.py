@@ -83,7 +83,7 @@ def _details(result: Result[Any]) -> Template:
     if not isinstance(result, BLEUResult):
         return "", []
     rows = result.statistics
-    parts = np.array([result.metric.evaluate(row, True)[1] for row in rows[:, None]])
+    parts = result.metric.evaluate(rows, True, len(rows))[1]
     offered, wanted = rows[:, 0], rows[:, 1]
     ratios = np.divide(offered, wanted, out=np.zeros(len(rows)), where=wanted > 0)
     precisions = "/".join(["%.1f"] * result.metric.max_order)

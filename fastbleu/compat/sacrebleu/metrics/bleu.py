@@ -165,7 +165,7 @@ def _score_of(settings: core.BLEU, sums: Array) -> BLEUScore:
     scores, parts = (
         settings.evaluate(sums[None], False) if whole else settings.evaluate_fractions(sums)
     )
-    *precisions, penalty = parts.tolist()
+    *precisions, penalty = parts.tolist()[0]
     length, reference_length, *counts = sums.tolist()
     matches, totals = counts[: settings.max_order], counts[settings.max_order :]
     if settings.smooth == "add-k" and any(matches):
