@@ -1,5 +1,6 @@
 """The `race` fixture: prove that the scores agree, then time fastbleu and its peers in one run."""
 
+import compileall
 import gc
 import statistics
 import time
@@ -68,6 +69,12 @@ def _bytes_of(source):
         return np.ascontiguousarray(source).reshape(-1).view(np.uint8)
     texts = (text if isinstance(text, str) else " ".join(text) for text in source)
     return np.frombuffer("".join(texts).encode(), np.uint8)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _bytecode():
+    """pip compiled the peers' bytecode; a checkout has none under PYTHONDONTWRITEBYTECODE."""
+    compileall.compile_dir(Path(fb.__file__).parent, quiet=1)
 
 
 @pytest.fixture
