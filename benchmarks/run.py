@@ -14,7 +14,7 @@ from benchmarks import chart, table
 ROOT = Path(__file__).parent.parent
 FORMAT_VERSION = 1
 
-# Ratios move by a fifth between quiet runs on a shared machine.
+# A shared machine's noise can cross this too, so compare fastbleu's own times after a failure.
 TOLERANCE = 0.7
 
 AVX2 = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": ""}
