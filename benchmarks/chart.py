@@ -32,7 +32,7 @@ def draw(run, path):
         for peer, ratio in ratios(case).items()
         if peer not in LEFT_OUT
     )
-    figure = Figure(figsize=(9, 0.34 * len(points) + 1), layout="constrained")
+    figure = Figure(figsize=(10, 0.34 * len(points) + 1), layout="constrained")
     axes = figure.subplots()
     for row, (ratio, _, peer) in enumerate(points):
         colour = FASTER if ratio >= 1 else SLOWER
@@ -41,13 +41,14 @@ def draw(run, path):
         axes.annotate(
             label, (max(ratio, 1), row), (8, 0), textcoords="offset points", va="center", color=INK
         )
-    axes.set(xscale="log", xlim=(0.3, 60 * points[-1][0]), ylim=(-0.6, len(points) - 0.4))
+    axes.set(xscale="log", xlim=(0.7, 100 * points[-1][0]), ylim=(-0.6, len(points) - 0.4))
     axes.set_xticks([1, 10, 100, 1000], ["1x", "10x", "100x", "1,000x"])
     axes.set_yticks(range(len(points)), [title for _, title, _ in points])
     axes.minorticks_off()
     axes.tick_params(length=0, colors=INK)
     axes.spines[:].set_visible(False)
     axes.axvline(1, color=INK, linewidth=0.8)
-    axes.set_xlabel(f"Speed against each peer, log scale. {run['machine']}", color=INK)
+    caption = f"Speed against each peer, log scale. {run['machine']}"
+    figure.supxlabel(caption, color=INK, fontsize="medium")
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fastbleu"}):
         figure.savefig(path, metadata={"Date": None})
