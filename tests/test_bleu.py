@@ -59,6 +59,15 @@ def test_scores_equal_sacrebleus(corpus, smoothing, effective, order):
     assert ours.sentence_scores == pytest.approx(each, abs=1e-10)
 
 
+@pytest.mark.parametrize("order", [3, 4, 6])
+def test_the_last_bit_is_sacrebleus_on_any_python(order):
+    references = sentences(300)
+    hypotheses = [f"{text} unmatched" for text in edited(references)]
+    peer = sacrebleu.BLEU(max_ngram_order=order, effective_order=True)
+    each = [peer.sentence_score(h, [r]).score for h, r in zip(hypotheses, references, strict=True)]
+    assert fb.bleu(hypotheses, references, max_order=order).sentence_scores.tolist() == each
+
+
 def test_defaults_are_those_of_sacrebleus_two_functions():
     hypotheses, references = ["a b", *HYPOTHESES], ["a b", *REFERENCES]
     ours, peer = fb.bleu(hypotheses, references), sacrebleu.BLEU()

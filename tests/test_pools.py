@@ -197,7 +197,7 @@ def test_different_candidates_with_the_same_scores_in_another_order_tie():
     ring = list(range(37))
     pool = [(ring[start:] + ring[:start])[:23] for start in ring]
     matrix = fb.pairwise(pool, pool, fb.BLEU())
-    assert len({sum(row) for row in matrix.tolist()}) > 1, "plain sums would break this tie"
+    assert len(set(matrix.cumsum(axis=1)[:, -1])) > 1, "plain sums would break this tie"
     result = fb.mbr([pool], fb.BLEU())
     assert set(result.utilities[0]) == {float(sum(map(Fraction, matrix[0]))) / len(pool)}
     assert result.indices.tolist() == [0]

@@ -1,6 +1,7 @@
 """BLEU's statistics rows and its formula (Papineni et al., 2002; smoothing as in sacrebleu)."""
 
 import math
+import sys
 
 from fastbleu.kernels.jit import (
     Floats,
@@ -20,6 +21,9 @@ _FLOOR, _ADD_K, _EXP = 1, 2, 3
 
 # What COCO's scorer adds above and below the line of every ratio.
 _COCO_ABOVE, _COCO_BELOW = 1e-15, 1e-9
+
+# sacrebleu adds logarithms with `sum`, which from Python 3.12 makes up for its rounding errors.
+_COMPENSATED = sys.version_info >= (3, 12)
 
 
 @kernel
@@ -82,22 +86,32 @@ def _smooth(row: Row, smoothing: int, value: float, precisions: FloatsOut) -> in
 
 
 @inline
+def _add(total: float, lost: float, term: float) -> tuple[float, float]:
+    """The new total, and all that rounding has lost so far (Knuth's two-sum)."""
+    added = total + term
+    kept = added - total
+    return added, lost + ((total - (added - kept)) + (term - kept))
+
+
+@inline
 def _geometric_mean(precisions: Floats, orders: int, weights: Floats) -> float:
     """The mean of the first `orders` precisions, which share the weight of those left out."""
-    logs = used = all_weights = 0.0
+    logs = lost = used = all_weights = 0.0
     perfect = True
     for order in range(orders):
         weight = weights[order] if len(weights) else 1.0
         if weight:
             if precisions[order] == 0:
                 return 0.0
-            logs += weight * math.log(precisions[order])
+            logs, lost = _add(logs, lost, weight * math.log(precisions[order]))
             used += weight
             perfect &= precisions[order] == 100
     if not used:
         return 0.0
     if perfect:
         return 100.0  # exp(log(100)) is a little more
+    if _COMPENSATED:
+        logs += lost
     if not len(weights):
         return math.exp(logs / used)
     for weight in weights:
