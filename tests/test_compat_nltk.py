@@ -158,6 +158,7 @@ def test_modified_precision_keeps_its_counts(corpus, order):
     for mine in (precision, pickle.loads(pickle.dumps(precision))):
         assert (mine.numerator, mine.denominator) == counts
         assert (float(mine), repr(mine)) == (float(expected), repr(expected))
+        assert (str(mine), f"{mine}") == (str(expected), f"{expected}")
         assert mine == Fraction(*counts) == precision
         assert hash(mine) == hash(Fraction(*counts))
 

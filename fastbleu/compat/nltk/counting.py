@@ -1,6 +1,7 @@
 """BLEU's statistics rows for NLTK's input, where a token is anything that can be hashed."""
 
 import itertools
+import sys
 from collections.abc import Collection, Hashable, Sequence
 from fractions import Fraction
 from typing import Any, Self
@@ -26,7 +27,7 @@ _SAMPLED_TOKENS = 1000
 
 
 class Precision(Fraction):
-    """A fraction that shows its matches and its total unreduced, as NLTK's does."""
+    """A fraction that keeps its matches and its total unreduced, as NLTK's does."""
 
     __slots__ = ("_counts",)
     _counts: tuple[int, int]
@@ -53,7 +54,14 @@ class Precision(Fraction):
         return super().__hash__()
 
     def __repr__(self) -> str:
-        return f"Fraction{self._counts}"
+        return f"Fraction{self._printed()}"
+
+    def __str__(self) -> str:
+        return "{}/{}".format(*self._printed()).removesuffix("/1")
+
+    def _printed(self) -> tuple[int, int]:
+        """NLTK's fractions print reduced from Python 3.12."""
+        return self.as_integer_ratio() if sys.version_info >= (3, 12) else self._counts
 
     def __reduce__(self) -> tuple[type[Self], tuple[int, int]]:
         return type(self), self._counts
