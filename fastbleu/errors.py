@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Collection
 from types import ModuleType
+from typing import cast
 
 # Controls, line separators, direction overrides and surrogates.
 _UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -45,11 +46,13 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 
-def check_integer(name: str, value: object, least: int, most: float = math.inf) -> None:
+def check_integer(name: str, value: object, least: int, most: float = math.inf) -> int:
+    """The value as a plain int, since arithmetic on a narrow NumPy integer overflows."""
     whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
     if not (whole and least <= value <= most):  # type: ignore[operator]
         span = f"{least} or more" if most == math.inf else f"from {least} to {most:,}"
         raise InputError(f"{name} must be a whole number, {span}, not {value!r}")
+    return int(cast(int, value))
 
 
 def check_nonnegative(name: str, value: object, most: float = sys.float_info.max) -> None:

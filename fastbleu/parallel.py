@@ -29,8 +29,7 @@ _LARGE_BLOCK = 24 << 20
 def worker_count(workers: int | None) -> int:
     """`workers`, checked; by default, the number of cores that this process may use."""
     if workers is not None:
-        check_integer("workers", workers, 1, MAX_WORKERS)
-        return workers
+        return check_integer("workers", workers, 1, MAX_WORKERS)
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

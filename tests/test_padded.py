@@ -89,6 +89,12 @@ def test_lengths_count_from_the_first_column():
         assert rows_of(fb.padded(ROWS, lengths=[3, 3], eos_id=6)) == [[5, 6, 7]] * 2
 
 
+@pytest.mark.parametrize("shape", [(0, 4), (0, 0), (2, 0)])
+def test_lengths_of_an_array_without_ids(shape):
+    tokens = fb.padded(np.zeros(shape, int), lengths=[0] * shape[0])
+    assert tokens.lengths.tolist() == [0] * shape[0]
+
+
 def test_rows_that_open_with_the_end_id_name_skip():
     generated, gold = [[2, 5, 6, 7, 8, 2, 1]] * 2, [[5, 6, 7, 8]] * 2
     with pytest.warns(fb.InputWarning, match="skip=1"):

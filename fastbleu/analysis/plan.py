@@ -95,7 +95,7 @@ def checked_plan(
     if not paired and (trials is not None or correction or test != "randomization"):
         raise InputError("test, trials and correction apply to p-values, so name a baseline")
     if trials is not None:
-        check_integer("trials", trials, 1, MAX_RESAMPLES["randomization"])
+        trials = check_integer("trials", trials, 1, MAX_RESAMPLES["randomization"])
         if test == "bootstrap":
             raise InputError("trials belong to randomization: for the bootstrap, set resamples")
     if resamples is not None and not confidence and test != "bootstrap":

@@ -52,8 +52,7 @@ def checked_resamples(test: str, resamples: int | None, seed: int | None) -> int
         check_integer("seed", seed, 0)
     if resamples is None:
         return DEFAULT_RESAMPLES[test]
-    check_integer("resamples", resamples, 1, MAX_RESAMPLES[test])
-    return int(resamples)
+    return check_integer("resamples", resamples, 1, MAX_RESAMPLES[test])
 
 
 def confidence_intervals(

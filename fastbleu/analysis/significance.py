@@ -231,7 +231,7 @@ def changes_between(
 
     `quote` gives a segment's reference and its two hypotheses.
     """
-    check_integer("count", count, 1)
+    count = check_integer("count", count, 1)
     before, after = (table[name][0].sentence_scores for name in (first, second))
     records: list[Record] = []
     for change in after - before, before - after:

@@ -76,7 +76,7 @@ class BLEUResult(Result["BLEU"]):
     def at_order(self, order: int) -> "BLEUResult":
         """The result at a lower `max_order`, with equal weights, without counting again."""
         deepest = self.metric.max_order
-        check_integer("order", order, 1, deepest)
+        order = check_integer("order", order, 1, deepest)
         kept = [*range(2 + order), *range(2 + deepest, 2 + deepest + order)]
         rows = None if self._rows is None else self._rows.take(kept, axis=1)
         metric = replace(self.metric, max_order=order, weights=None)

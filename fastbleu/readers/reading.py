@@ -29,7 +29,7 @@ class Reading(Stored):
             raise InputError(
                 f"{self.encoding!r} is not a text encoding: try utf-8, utf-16 or cp1252"
             ) from error
-        check_integer("num_refs", self.num_refs, 1, MAX_REFERENCES)
+        vars(self)["num_refs"] = check_integer("num_refs", self.num_refs, 1, MAX_REFERENCES)
         check_choice("blank_ref", self.blank_ref, BLANK_REFERENCES)
         check_choice("table_format", self.table_format, (None, *FORMATS))
         check_choice("quoting", self.quoting, (None, *QUOTINGS))

@@ -34,13 +34,14 @@ def padded(
     """
     array = _as_ids(ids)
     width, rows = array.shape[-1], math.prod(array.shape[:-1])
-    check_integer("skip", skip, 0, width)
+    skip = check_integer("skip", skip, 0, width)
     flat = array.reshape(-1)
     starts = np.arange(skip, skip + rows * width, width) if width else np.zeros(rows, np.int64)
     if lengths is not None:
         if eos_id is not None:
             warn("lengths= replaces eos_id=, so tokens after an end id are scored: give only one")
-        found = np.subtract(_checked_lengths(lengths, array.shape), skip, dtype=np.int64)
+        found = _checked_lengths(lengths, array.shape)
+        found -= skip
         present = found > 0
     else:
         pads, ends = _special_ids("pad_id", pad_id, flat), _special_ids("eos_id", eos_id, flat)
@@ -84,7 +85,7 @@ def _special_ids(name: str, value: Any, ids: Array) -> Int64s:
     return signed(possible).astype(np.int64)
 
 
-def _checked_lengths(lengths: Any, shape: tuple[int, ...]) -> Array:
+def _checked_lengths(lengths: Any, shape: tuple[int, ...]) -> Int64s:
     array = as_array(lengths, "lengths")
     if array.shape != shape[:-1] or (array.dtype.kind not in "iu" and array.size):
         raise InputError(
@@ -96,7 +97,7 @@ def _checked_lengths(lengths: Any, shape: tuple[int, ...]) -> Array:
         raise InputError(
             f"lengths{where} is {array[tuple(where)]}, but a row holds 0 to {shape[-1]} ids"
         )
-    return array.reshape(-1)
+    return array.astype(np.int64).reshape(-1)
 
 
 def _warn_of_opening_end_ids(

@@ -84,7 +84,7 @@ def sentence_bleu_scores(
 
 def modified_precision(references: Sequence[Sentence], hypothesis: Sentence, n: int) -> Fraction:
     """Clipped matches over the hypothesis's n-grams (at least 1), as an unreduced fraction."""
-    check_integer("n", n, 1, MAX_ORDER)
+    n = check_integer("n", n, 1, MAX_ORDER)
     row = segment_row(references, hypothesis, n)[0].tolist()
     return Precision(row[1 + n], row[-1])
 
