@@ -41,7 +41,8 @@ def draw(run, path):
         axes.annotate(
             label, (max(ratio, 1), row), (8, 0), textcoords="offset points", va="center", color=INK
         )
-    axes.set(xscale="log", xlim=(0.7, 100 * points[-1][0]), ylim=(-0.6, len(points) - 0.4))
+    span = 0.7 * min(1, points[0][0]), 100 * points[-1][0]
+    axes.set(xscale="log", xlim=span, ylim=(-0.6, len(points) - 0.4))
     axes.set_xticks([1, 10, 100, 1000], ["1x", "10x", "100x", "1,000x"])
     axes.set_yticks(range(len(points)), [title for _, title, _ in points])
     axes.minorticks_off()
