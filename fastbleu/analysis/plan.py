@@ -110,7 +110,7 @@ def checked_plan(
     return Plan(
         confidence=bool(confidence),
         test=test if paired else None,
-        trials=int(trials or DEFAULT_RESAMPLES["randomization"]),
+        trials=trials or DEFAULT_RESAMPLES["randomization"],
         resamples=resampling.checked_resamples("bootstrap", resamples, seed),
         seed=int(seed),
         correction=correction,

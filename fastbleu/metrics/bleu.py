@@ -182,7 +182,10 @@ class BLEU(WordMetric[BLEUResult]):
         return self.evaluate(rows, sentences)[0]
 
     def evaluate(self, rows: Array, sentences: bool, parts_kept: int = 1) -> tuple[Floats, Floats]:
-        """Each row's score, and the precisions and brevity penalty of all rows or of the last."""
+        """Each row's score, and a table of precisions followed by the brevity penalty.
+
+        `parts_kept` is 1 for the last row's alone, or `len(rows)` for every row's.
+        """
         effective = sentences if self.effective_order is None else bool(self.effective_order)
         scores, parts = np.empty(len(rows)), np.empty((parts_kept, self.max_order + 1))
         if self.variant == "sacrebleu":
