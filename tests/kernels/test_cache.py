@@ -1,5 +1,6 @@
 """The kernel cache, and compiling in unusual surroundings."""
 
+import ast
 import os
 import shutil
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import fastbleu as fb
+from fastbleu.kernels.runtime import cache
 from tests.support.command import fastbleu
 from tests.support.programs import output, start
 
@@ -70,7 +72,7 @@ def test_an_install_that_cannot_be_written_still_works(installed):
     assert [probe(installed / "home") for _ in range(2)] == ["5 compiled", "5 loaded"]
 
 
-def test_editing_any_kernel_module_recompiles(installed):
+def test_editing_the_runtime_recompiles(installed):
     assert output(start(PROBE, installed, NUMBA_CACHE_DIR=None)) == "5 compiled"
     with (installed / "fastbleu/kernels/runtime/floats.py").open("a") as source:
         source.write("# edited\n")
@@ -78,8 +80,26 @@ def test_editing_any_kernel_module_recompiles(installed):
     assert len(list(installed.rglob("*.kernel"))) == 1
 
 
+def test_a_kernel_is_keyed_on_every_module_that_it_imports():
+    sources = cache._read_sources()
+
+    def imported(module):
+        for node in ast.walk(ast.parse(sources[module])):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                names = [f"{prefix}{alias.name}".split(".") for alias in node.names]
+                yield from (name[2] for name in names if name[:2] == ["fastbleu", "kernels"])
+
+    modules = {name for name in sources if "." not in name} - {"__init__"}
+    for module in modules:
+        keyed = modules & set(cache._sources_of(module, sources))
+        assert modules & {name for one in keyed for name in imported(one)} <= keyed
+    assert "banded_edits" in cache._sources_of("ter", sources)
+    assert "ter" not in cache._sources_of("rows", sources)
+
+
 def test_nothing_is_saved_under_the_key_of_sources_that_have_changed_since(installed):
-    edit = "lambda: open(kernels.__file__, 'a').write('# upgraded')"
+    edit = "lambda: open('fastbleu/kernels/rows.py', 'a').write('# upgraded')"
     program = f"from fastbleu import kernels; kernels.compile_listeners.append({edit})" + PROBE
     assert output(start(program, installed, NUMBA_CACHE_DIR=None)) == "5 compiled"
     assert not list(installed.rglob("*.kernel"))

@@ -9,10 +9,10 @@ import contextlib
 import functools
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 from importlib import resources
-from importlib.resources.abc import Traversable
 from importlib.util import source_hash  # hashlib would load OpenSSL, which takes longer
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,6 +25,7 @@ from fastbleu.kernels.runtime.machine import target
 
 _OWN_FOLDER = Path(kernels.__file__).with_name("__pycache__")
 _CHECKSUM_SIZE = len(source_hash(b""))
+_IMPORTED_KERNELS = re.compile(rb"\nfrom fastbleu\.kernels\.(\w+) import ")
 
 
 class Entry(NamedTuple):
@@ -62,8 +63,9 @@ def read(name: str) -> Entry | None:
 
 def write(name: str, entry: Entry) -> None:
     """Write to the first folder that allows it. With none, the next process compiles again."""
-    if _edition() != _hash_of_sources():  # upgraded or edited while this process ran
-        return
+    module = name.partition(".")[0]
+    if _edition(module) != _hash_of(_sources_of(module, _read_sources())):
+        return  # upgraded or edited while this process ran
     file_name, payload = _file_name(name), json.dumps(entry.facts).encode() + b"\n" + entry.code
     for folder in folders():
         with contextlib.suppress(OSError):
@@ -75,8 +77,8 @@ def write(name: str, entry: Entry) -> None:
             finally:
                 unfinished.unlink(missing_ok=True)
             if folder == _OWN_FOLDER:  # any other may serve another release too
-                for other in folder.glob("*.kernel*"):
-                    if _edition() not in other.name:
+                for other in folder.glob(f"{module}.*.kernel*"):
+                    if _edition(module) not in other.name:
                         other.unlink(missing_ok=True)
             return
 
@@ -85,25 +87,39 @@ def _file_name(name: str) -> str:
     """The code needs no Numba to run, so Numba's version is not part of the key."""
     versions = sys.version, llvmlite.__version__, np.__version__.partition(".")[0]
     build = versions, target(), os.environ.get("NUMBA_BOUNDSCHECK")
-    return f"{name}.{_edition()}.{source_hash(repr(build).encode()).hex()}.kernel"
+    edition = _edition(name.partition(".")[0])
+    return f"{name}.{edition}.{source_hash(repr(build).encode()).hex()}.kernel"
 
 
 @functools.cache
-def _edition() -> str:
-    """The hash of the sources as this process first saw them."""
-    return _hash_of_sources()
+def _edition(module: str) -> str:
+    return _hash_of(_sources_of(module, _sources_as_first_seen()))
 
 
-def _hash_of_sources() -> str:
-    """Of every kernel module, since any of them may be compiled into another."""
-    return _hash_of(resources.files(kernels)).hex()
+def _hash_of(sources: dict[str, bytes]) -> str:
+    return source_hash(b"".join(sources[name] for name in sorted(sources))).hex()
 
 
-def _hash_of(folder: Traversable) -> bytes:
-    hashes = []
-    for item in sorted(folder.iterdir(), key=lambda item: item.name):
-        if item.name.endswith(".py") and item.is_file():
-            hashes.append(source_hash(item.read_bytes()))
-        elif item.name != _OWN_FOLDER.name and item.is_dir():
-            hashes.append(_hash_of(item))
-    return source_hash(b"".join(hashes))
+def _sources_of(module: str, sources: dict[str, bytes]) -> dict[str, bytes]:
+    """All that may be compiled into a module's kernels: it, what it imports, and the runtime."""
+    found = {name: source for name, source in sources.items() if name.startswith("runtime.")}
+    found["slack"] = str(kernels.SLACK).encode()
+    waiting = [module]
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found[name] = sources[name]
+            waiting += [other.decode() for other in _IMPORTED_KERNELS.findall(sources[name])]
+    return found
+
+
+def _read_sources() -> dict[str, bytes]:
+    folder = resources.files(kernels)
+    return {
+        prefix + item.name.removesuffix(".py"): item.read_bytes()
+        for prefix, place in (("", folder), ("runtime.", folder / "runtime"))
+        for item in place.iterdir()
+        if item.name.endswith(".py") and item.is_file()
+    }
+
+
+_sources_as_first_seen = functools.cache(_read_sources)
