@@ -1,7 +1,4 @@
-"""The `fastbleu` command: the only code that exits, or prints unasked.
-
-Each command is a module with a `main(arguments)` that returns an exit status.
-"""
+"""The `fastbleu` command: the only code that exits, or prints unasked."""
 
 import errno
 import gc
@@ -50,7 +47,7 @@ def main(arguments: Sequence[str]) -> int:
         warnings.simplefilter("default", InputWarning)
         warnings.showwarning = lambda message, *_, **__: tell(f"warning: {in_shell_words(message)}")
         try:
-            status: int = importlib.import_module(f"{__name__}.{command}").main(rest)
+            status: int = importlib.import_module(f"{__name__}.commands.{command}").main(rest)
             sys.stdout.flush()
         except BrokenPipeError:
             return _BROKEN_PIPE

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastbleu.cli import tell
-from fastbleu.cli.reading_options import client_from, reading_from
+from fastbleu.cli.options.reading import client_from, reading_from
 from fastbleu.engine.counting import advisor_for
 from fastbleu.engine.file_chunks import CountedChunk, count_file_chunk
 from fastbleu.engine.files import count_sources

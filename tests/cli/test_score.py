@@ -235,7 +235,7 @@ def modules_loaded_by(*arguments):
 def test_help_lists_the_commands_and_loads_no_numba():
     output, modules = modules_loaded_by("--help")
     assert all(f"fastbleu {name}" in output for name in cli.COMMANDS)
-    assert "fastbleu.cli.score" in modules
+    assert "fastbleu.cli.commands.score" in modules
     assert "numba" not in modules
 
 

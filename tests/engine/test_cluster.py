@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 import fastbleu as fb
 from fastbleu import parallel
-from fastbleu.cli import reading_options
+from fastbleu.cli.options import reading as reading_options
 from fastbleu.engine import cluster
 from fastbleu.engine.files import count_files
 from fastbleu.readers import Reading, sharding

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from fastbleu.cli import tell
 from fastbleu.cli.destination import destination, paint_for
-from fastbleu.cli.metric_options import metrics_from
+from fastbleu.cli.options.metrics import metrics_from
+from fastbleu.cli.options.score import parse
 from fastbleu.cli.parser import progress_from
-from fastbleu.cli.score_options import parse
 from fastbleu.cli.system_files import count_systems
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError

@@ -7,9 +7,9 @@ from typing import Any
 
 from fastbleu.cli import COMMANDS
 from fastbleu.cli.destination import add_colour_option
-from fastbleu.cli.metric_options import add_metric_options
+from fastbleu.cli.options.metrics import add_metric_options
+from fastbleu.cli.options.reading import add_group_options, add_input_options, add_scheduler_option
 from fastbleu.cli.parser import Parser, add_work_options
-from fastbleu.cli.reading_options import add_group_options, add_input_options, add_scheduler_option
 from fastbleu.errors import InputError, check_integer
 from fastbleu.readers.options import DECODER_FORMATS
 from fastbleu.version import __version__

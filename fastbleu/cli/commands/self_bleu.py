@@ -5,13 +5,13 @@ import json
 from collections.abc import Iterator
 
 from fastbleu.analysis.self_bleu import SelfBLEUResult, self_bleu_with
-from fastbleu.cli.metric_options import (
+from fastbleu.cli.options.metrics import (
     add_flags_of,
     metric_from,
 )
-from fastbleu.cli.one_file import add_score_options, input_from, output_from, parse
+from fastbleu.cli.options.one_file import add_score_options, input_from, output_from, parse
+from fastbleu.cli.options.reading import add_input_options, reading_from
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
-from fastbleu.cli.reading_options import add_input_options, reading_from
 from fastbleu.metrics.bleu import BLEU
 from fastbleu.readers import read_texts
 

@@ -12,17 +12,17 @@ from typing import Any
 
 from fastbleu.api import perplexity
 from fastbleu.arrays import Array
-from fastbleu.cli.metric_options import word_settings_from
-from fastbleu.cli.one_file import add_score_options, check_width, input_from
-from fastbleu.cli.parser import Parser, add_work_options, progress_from
-from fastbleu.cli.perplexity_output import DECIMALS, Scores, write_scores
-from fastbleu.cli.reading_options import (
+from fastbleu.cli.commands.train_lm import add_word_options, named_word_settings
+from fastbleu.cli.options.metrics import word_settings_from
+from fastbleu.cli.options.one_file import add_score_options, check_width, input_from
+from fastbleu.cli.options.reading import (
     add_input_options,
     add_scheduler_option,
     client_from,
     reading_from,
 )
-from fastbleu.cli.train_lm import add_word_options, named_word_settings
+from fastbleu.cli.parser import Parser, add_work_options, progress_from
+from fastbleu.cli.perplexity_output import DECIMALS, Scores, write_scores
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError, InputWarning, Place, counted, warn
 from fastbleu.inputs.advice import Advisor, advice_on_strings

@@ -7,7 +7,7 @@ from typing import Any
 from fastbleu.analysis.naming import names_of_paths
 from fastbleu.analysis.system_scores import Measure
 from fastbleu.arrays import Floats
-from fastbleu.cli.grid import grid_metrics
+from fastbleu.cli.options.grid import grid_metrics
 from fastbleu.errors import InputError, InputWarning, counted, warn
 from fastbleu.metrics.catalogue import BY_NAME
 from fastbleu.metrics.outside import MAX_OUTSIDE_SCORE, Scores, check_score_count

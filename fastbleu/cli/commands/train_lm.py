@@ -5,10 +5,10 @@ import sys
 from typing import Any
 
 from fastbleu.cli import tell
-from fastbleu.cli.metric_options import add_flags_of, word_settings_from
-from fastbleu.cli.one_file import input_from
+from fastbleu.cli.options.metrics import add_flags_of, word_settings_from
+from fastbleu.cli.options.one_file import input_from
+from fastbleu.cli.options.reading import add_input_options, reading_from
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
-from fastbleu.cli.reading_options import add_input_options, reading_from
 from fastbleu.errors import InputError
 from fastbleu.language_models import arpa
 from fastbleu.language_models.backoff_model import BackoffModel, write_model

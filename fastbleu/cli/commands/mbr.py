@@ -8,13 +8,13 @@ from dataclasses import replace
 from typing import IO, Any
 
 from fastbleu.analysis.mbr import MBRResult, mbr, oracle
-from fastbleu.cli.metric_options import (
+from fastbleu.cli.options.metrics import (
     add_metric_options,
     metrics_from,
 )
-from fastbleu.cli.one_file import add_file_options, input_from, output_from, parse
+from fastbleu.cli.options.one_file import add_file_options, input_from, output_from, parse
+from fastbleu.cli.options.reading import add_input_options, reading_from
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
-from fastbleu.cli.reading_options import add_input_options, reading_from
 from fastbleu.errors import InputError, printable, warn
 from fastbleu.readers.pool_files import PoolFile, note_gaps, read_pools, with_references
 from fastbleu.readers.segment_ids import whole_numbers

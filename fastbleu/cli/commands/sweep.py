@@ -19,10 +19,14 @@ from fastbleu.analysis.significance import pairs_of, tested
 from fastbleu.analysis.sweep import Sweep
 from fastbleu.analysis.sweep_scoring import rank
 from fastbleu.cli import in_shell_words, tell
-from fastbleu.cli.metric_options import add_metric_options
-from fastbleu.cli.outside_scores import ScoreFiles, add_score_options, parse_with_score_names
+from fastbleu.cli.options.metrics import add_metric_options
+from fastbleu.cli.options.outside_scores import (
+    ScoreFiles,
+    add_score_options,
+    parse_with_score_names,
+)
+from fastbleu.cli.options.reading import add_group_options, add_input_options, reading_from
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
-from fastbleu.cli.reading_options import add_group_options, add_input_options, reading_from
 from fastbleu.errors import InputError, check_integer, counted, warn
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.readers import Reading

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from fastbleu.cli.metric_options import add_metric_options, metrics_from
+from fastbleu.cli.options.metrics import add_metric_options, metrics_from
 from fastbleu.errors import InputError
 from fastbleu.metrics.base import TextMetric
 

@@ -1,0 +1,1 @@
+"""The flags, by subject: each file declares some, and turns their values into settings."""
