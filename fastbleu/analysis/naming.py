@@ -9,7 +9,7 @@ from typing import Any
 
 from fastbleu.errors import InputError, counted
 from fastbleu.metrics.base import Metric, Source
-from fastbleu.readers.locations import natural_key
+from fastbleu.readers.io.locations import natural_key
 
 # A slash, or a dot that is not a decimal point.
 _PATH_BREAK = re.compile(r"(/|(?<!\d)\.|\.(?!\d))")

@@ -16,7 +16,7 @@ from fastbleu.analysis.system_scores import Measure, loaders_of, measures_of
 from fastbleu.errors import check_choice, warn
 from fastbleu.inputs.labels import labels_of
 from fastbleu.metrics.bleu import BLEU
-from fastbleu.readers.locations import natural_key
+from fastbleu.readers.io.locations import natural_key
 from fastbleu.reports.plot import Part, Point, Series, draw_scores
 from fastbleu.reports.sheet import Record, Report, Sheet
 from fastbleu.stored import Format, Stored

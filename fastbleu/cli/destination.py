@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from fastbleu.errors import InputError
-from fastbleu.readers.locations import STDIN, paths_of
+from fastbleu.readers.io.locations import STDIN, paths_of
 from fastbleu.reports.colour import Paint, coloured, plain
 
 

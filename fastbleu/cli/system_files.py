@@ -19,16 +19,16 @@ from fastbleu.engine.files import count_sources
 from fastbleu.errors import InputError, counted
 from fastbleu.metrics.base import TextMetric
 from fastbleu.parallel import ordered_map, progress_bar
-from fastbleu.readers.aligned import FileChunk, chunks_of_files
-from fastbleu.readers.blocks import Block, note_absent
-from fastbleu.readers.cells import Cells
-from fastbleu.readers.formats import finished
-from fastbleu.readers.line_files import advice_on, mark_advice
-from fastbleu.readers.locations import STDIN, check_stdin_once
+from fastbleu.readers.align.aligned import FileChunk, chunks_of_files
+from fastbleu.readers.align.systems import Systems, check_same_references
+from fastbleu.readers.formats.catalogue import finished
+from fastbleu.readers.formats.line_files import advice_on, mark_advice
+from fastbleu.readers.formats.sources import Shard, Source, hypothesis_source, sources_of
+from fastbleu.readers.io.blocks import Block, note_absent
+from fastbleu.readers.io.cells import Cells
+from fastbleu.readers.io.locations import STDIN, check_stdin_once
+from fastbleu.readers.io.parsed import Parsed
 from fastbleu.readers.options import Reading
-from fastbleu.readers.parsed import Parsed
-from fastbleu.readers.sources import Shard, Source, hypothesis_source, sources_of
-from fastbleu.readers.systems import Systems, check_same_references
 from fastbleu.text.texts import Texts
 from fastbleu.tokenizers.units import without_trailing_whitespace
 

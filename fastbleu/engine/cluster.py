@@ -22,7 +22,7 @@ from fastbleu import parallel
 from fastbleu.engine.file_chunks import CountedChunk, count_file_chunk
 from fastbleu.errors import InputError, import_extra
 from fastbleu.metrics.base import TextMetric
-from fastbleu.readers.aligned import (
+from fastbleu.readers.align.aligned import (
     Assignment,
     Extent,
     FileChunk,
@@ -30,10 +30,10 @@ from fastbleu.readers.aligned import (
     common_length,
     text_length,
 )
-from fastbleu.readers.blocks import Block
-from fastbleu.readers.joining import taking_part
-from fastbleu.readers.sharding import Survey, assignments, placed, split, survey
-from fastbleu.readers.sources import Source
+from fastbleu.readers.align.joining import taking_part
+from fastbleu.readers.align.sharding import Survey, assignments, placed, split, survey
+from fastbleu.readers.formats.sources import Source
+from fastbleu.readers.io.blocks import Block
 from fastbleu.tokenizers.units import Unit
 from fastbleu.version import __version__
 

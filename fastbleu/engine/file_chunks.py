@@ -14,8 +14,8 @@ from fastbleu.metrics.base import TextMetric, chunks_for, statistics
 from fastbleu.metrics.needs import MatchNeed
 from fastbleu.metrics.sums import GroupSums
 from fastbleu.parallel import ordered_map, stop_if_abandoned
-from fastbleu.readers.aligned import FileChunk, Segments
-from fastbleu.readers.blocks import NUMBERING
+from fastbleu.readers.align.aligned import FileChunk, Segments
+from fastbleu.readers.io.blocks import NUMBERING
 from fastbleu.stored import Stored
 
 # A chunk of a file is a little larger than one in memory, which is no reason to cut it again.

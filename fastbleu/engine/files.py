@@ -12,9 +12,9 @@ from fastbleu.inputs.advice import Advisor
 from fastbleu.metrics.base import TextMetric
 from fastbleu.parallel import progress_bar, worker_count
 from fastbleu.readers import Location, Reading
-from fastbleu.readers.aligned import chunks_of_files
-from fastbleu.readers.blocks import note_absent
-from fastbleu.readers.sources import Source, sources_of
+from fastbleu.readers.align.aligned import chunks_of_files
+from fastbleu.readers.formats.sources import Source, sources_of
+from fastbleu.readers.io.blocks import note_absent
 
 
 def score_files(

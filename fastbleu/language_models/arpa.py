@@ -27,9 +27,9 @@ from fastbleu.language_models.logprobs import ROUNDING_NOISE
 from fastbleu.limits import MAX_ORDER
 from fastbleu.matching.hash_tables import Lexicon, PairTable, bytes_of, with_slack
 from fastbleu.parallel import even_chunks, ordered_map, stop_if_abandoned
-from fastbleu.readers.line_reader import LineReader, Lines
-from fastbleu.readers.sources import Shard
-from fastbleu.readers.streams import opened
+from fastbleu.readers.formats.sources import Shard
+from fastbleu.readers.io.line_reader import LineReader, Lines
+from fastbleu.readers.io.streams import opened
 from fastbleu.reports.output_files import output_file
 from fastbleu.text.texts import Texts
 

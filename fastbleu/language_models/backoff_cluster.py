@@ -14,8 +14,8 @@ from fastbleu.language_models.backoff_model import BackoffModel, ScoredChunk, sc
 from fastbleu.language_models.text_stream import read_file_chunk
 from fastbleu.language_models.word_settings import unit_from
 from fastbleu.parallel import process_lock
-from fastbleu.readers.aligned import FileChunk
-from fastbleu.readers.sources import Shard, Source
+from fastbleu.readers.align.aligned import FileChunk
+from fastbleu.readers.formats.sources import Shard, Source
 from fastbleu.tokenizers.units import Words
 
 _loading = process_lock()

@@ -33,7 +33,7 @@ from fastbleu.language_models.word_settings import (
 from fastbleu.limits import MAX_ORDER
 from fastbleu.metrics.base import Source
 from fastbleu.parallel import ordered_map, progress_bar
-from fastbleu.readers.blocks import note_absent
+from fastbleu.readers.io.blocks import note_absent
 from fastbleu.stored import Stored
 from fastbleu.text.tokens import IDS, LISTS, Origin
 from fastbleu.tokenizers.rules import BUILT_IN

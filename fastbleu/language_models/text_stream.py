@@ -16,11 +16,11 @@ from fastbleu.inputs.word_chunks import WordChunks, WordRows, origin_of, word_ch
 from fastbleu.language_models.advice import text_advice
 from fastbleu.language_models.arpa import is_model
 from fastbleu.matching.hash_tables import with_slack
-from fastbleu.readers.aligned import FileChunk, chunks_of_texts
-from fastbleu.readers.blocks import NUMBERING
-from fastbleu.readers.line_reader import Lines
+from fastbleu.readers.align.aligned import FileChunk, chunks_of_texts
+from fastbleu.readers.formats.sources import Source, text_source
+from fastbleu.readers.io.blocks import NUMBERING
+from fastbleu.readers.io.line_reader import Lines
 from fastbleu.readers.options import Reading
-from fastbleu.readers.sources import Source, text_source
 from fastbleu.text.texts import Texts
 from fastbleu.text.tokens import IDS, Origin
 from fastbleu.tokenizers.units import Words

@@ -13,7 +13,7 @@ from fastbleu.analysis import sweep_scoring
 from fastbleu.analysis import system_scores as systems_module
 from fastbleu.analysis.naming import metric_labels, names_of_paths
 from fastbleu.matching import pairs
-from fastbleu.readers.locations import natural_key
+from fastbleu.readers.io.locations import natural_key
 from tests.support.generated import edited, sentences
 
 REFERENCES = sentences(60)

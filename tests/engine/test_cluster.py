@@ -19,9 +19,10 @@ from fastbleu import parallel
 from fastbleu.cli.options import reading as reading_options
 from fastbleu.engine import cluster
 from fastbleu.engine.files import count_files
-from fastbleu.readers import Reading, sharding
-from fastbleu.readers.aligned import chunks_of_files
-from fastbleu.readers.sources import sources_of
+from fastbleu.readers import Reading
+from fastbleu.readers.align import sharding
+from fastbleu.readers.align.aligned import chunks_of_files
+from fastbleu.readers.formats.sources import sources_of
 from tests.support.generated import edited, sentences
 
 REFERENCES = sentences(300)
@@ -97,7 +98,7 @@ def test_line_files(client, files, write_lines, monkeypatch, tmp_path):
 
 def test_no_text_passes_through_the_client(client, files, monkeypatch):
     monkeypatch.setattr(
-        "fastbleu.readers.line_reader.LineReader.__init__", None
+        "fastbleu.readers.io.line_reader.LineReader.__init__", None
     )  # only in this process
     chunks = list(count_files(*files, METRICS, Reading(), client=client))
     assert len(chunks) > 5

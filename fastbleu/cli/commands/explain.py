@@ -21,10 +21,10 @@ from fastbleu.metrics.bleu import BLEU
 from fastbleu.metrics.catalogue import BY_NAME
 from fastbleu.metrics.overlap import Overlap
 from fastbleu.metrics.wer import CER, WER, ErrorRate
-from fastbleu.readers.aligned import FileChunk, chunks_of_files
-from fastbleu.readers.blocks import note_absent
-from fastbleu.readers.cells import without_subwords
-from fastbleu.readers.sources import STDIN, sources_of
+from fastbleu.readers.align.aligned import FileChunk, chunks_of_files
+from fastbleu.readers.formats.sources import STDIN, sources_of
+from fastbleu.readers.io.blocks import note_absent
+from fastbleu.readers.io.cells import without_subwords
 from fastbleu.reports.alignment import alignment_text
 from fastbleu.reports.colour import Paint
 from fastbleu.reports.explanation import explanation_text

@@ -16,8 +16,8 @@ from fastbleu.cli.options.one_file import add_file_options, input_from, output_f
 from fastbleu.cli.options.reading import add_input_options, reading_from
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.errors import InputError, printable, warn
-from fastbleu.readers.pool_files import PoolFile, note_gaps, read_pools, with_references
-from fastbleu.readers.segment_ids import whole_numbers
+from fastbleu.readers.align.pool_files import PoolFile, note_gaps, read_pools, with_references
+from fastbleu.readers.align.segment_ids import whole_numbers
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 

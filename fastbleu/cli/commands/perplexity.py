@@ -40,10 +40,10 @@ from fastbleu.language_models.text_stream import not_text, readers_of
 from fastbleu.metrics.base import Source
 from fastbleu.parallel import progress_bar
 from fastbleu.readers import read_segments, read_texts
-from fastbleu.readers.cells import last_filled
-from fastbleu.readers.locations import check_stdin_once, paths_of
-from fastbleu.readers.logprob_files import Record, place_in_file, read_array, read_records
-from fastbleu.readers.sources import Shard, hypothesis_source, text_source
+from fastbleu.readers.align.logprob_files import Record, place_in_file, read_array, read_records
+from fastbleu.readers.formats.sources import Shard, hypothesis_source, text_source
+from fastbleu.readers.io.cells import last_filled
+from fastbleu.readers.io.locations import check_stdin_once, paths_of
 from fastbleu.reports.output_files import output_file
 from fastbleu.text.texts import Texts
 from fastbleu.tokenizers.units import Words

@@ -30,8 +30,8 @@ from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.errors import InputError, check_integer, counted, warn
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.readers import Reading
-from fastbleu.readers.locations import check_stdin_once, matching, paths_of
-from fastbleu.readers.systems import Systems
+from fastbleu.readers.align.systems import Systems
+from fastbleu.readers.io.locations import check_stdin_once, matching, paths_of
 from fastbleu.reports.output_files import output_file
 from fastbleu.reports.plot import require_matplotlib
 from fastbleu.reports.sheet import FORMATS, MAX_DIGITS, Report

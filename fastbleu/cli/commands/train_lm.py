@@ -12,7 +12,7 @@ from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.errors import InputError
 from fastbleu.language_models import arpa
 from fastbleu.language_models.backoff_model import BackoffModel, write_model
-from fastbleu.readers.sources import text_source
+from fastbleu.readers.formats.sources import text_source
 
 
 def main(arguments: list[str]) -> int:

@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager
 from typing import IO, Any
 
 from fastbleu.errors import InputError, check_integer
-from fastbleu.readers.locations import check_stdin_once, paths_of
-from fastbleu.readers.sources import Shard
+from fastbleu.readers.formats.sources import Shard
+from fastbleu.readers.io.locations import check_stdin_once, paths_of
 from fastbleu.reports.output_files import output_file
 
 _MOST_DECIMALS = 20

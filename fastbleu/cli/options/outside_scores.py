@@ -11,8 +11,8 @@ from fastbleu.cli.options.grid import grid_metrics
 from fastbleu.errors import InputError, InputWarning, counted, warn
 from fastbleu.metrics.catalogue import BY_NAME
 from fastbleu.metrics.outside import MAX_OUTSIDE_SCORE, Scores, check_score_count
-from fastbleu.readers.locations import matching
-from fastbleu.readers.outside_score_files import read_scores
+from fastbleu.readers.align.outside_score_files import read_scores
+from fastbleu.readers.io.locations import matching
 
 
 def add_score_options(parser: argparse.ArgumentParser) -> None:

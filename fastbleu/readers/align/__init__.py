@@ -1,0 +1,1 @@
+"""Batches of several files brought into step, by position or by id."""

@@ -1,0 +1,287 @@
+"""Files joined on the ids of their segments.
+
+The references lead. Each other file is read just as far as the leader's next ids require, and its
+rows wait until their turn. So files in one order stream, and otherwise the leader still does.
+"""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+import numpy as np
+
+from fastbleu import parallel
+from fastbleu.arrays import Int64s
+from fastbleu.errors import Hint, InputError, Option, warn
+from fastbleu.inputs.advice import Advice
+from fastbleu.readers.align.early_rows import Waiting
+from fastbleu.readers.align.segment_ids import (
+    Numbering,
+    repeated_id,
+    shown,
+    whole_numbers,
+    with_room,
+)
+from fastbleu.readers.formats.sources import Source, leader_of
+from fastbleu.readers.io.blocks import Block, Blocks, note_blank_lines
+from fastbleu.readers.io.parsed import Parsed
+from fastbleu.readers.options import DECODER_FORMATS
+from fastbleu.text.texts import Texts
+
+# Once a file's row for an id has been read, it is at a place among the waiting rows, or else used.
+_UNREAD, _USED = 0, -1
+
+# Waiting rows are copied to a smaller store once at most one in this many is still needed.
+_SPARSE = 8
+
+_LINE_NUMBERS = "{} has no ids, so they are the numbers of its {}s, from 0"
+
+
+def taking_part(sources: Sequence[Source]) -> list[int]:
+    """The files to join, with the leader first. The others follow it by position."""
+    leader = leader_of(sources)
+    others = [index for index in range(len(sources)) if index != leader]
+    if sources[leader].format in DECODER_FORMATS:
+        return [leader, *others]
+    if sources[leader].has_ids:
+        return [leader, *(index for index in others if sources[index].has_ids)]
+    # SGML counts within each document, so its ids say nothing about lines.
+    others = [i for i in others if sources[i].has_ids and sources[i].format != "sgml"]
+    return [leader, *others] if others else []
+
+
+class _Ids:
+    """Numbers for the ids of all the files. Where one is `plain`, ids are the numbers of lines."""
+
+    def __init__(self, plain: Source | None) -> None:
+        self.plain, self.numbering = plain, Numbering()
+
+    def numbers(self, source: Source, part: Parsed, rows_before: int) -> Int64s:
+        if self.plain is None:
+            assert part.ids is not None
+            return self.numbering.numbers(part.ids)
+        if part.ids is None:
+            values = np.arange(rows_before, rows_before + len(part))
+        elif (values := whole_numbers(part.ids)).min() < 0:
+            raise InputError(
+                f"{source.name} has the id {shown(part.ids, int(values.argmin()))}, but "
+                f"{self.explanation}",
+                hint=_hint_for_plain(self.plain),
+            )
+        offsets = np.arange(len(values) + 1) * values.itemsize
+        return self.numbering.numbers(Texts(values.view(np.uint8), offsets[:-1], offsets[1:]))
+
+    def spelled(self, number: int) -> str:
+        ids = self.numbering.ids
+        if self.plain is None:
+            return shown(ids, number)
+        return str(ids.data[ids.starts[number] : ids.ends[number]].view(np.int64)[0])
+
+    @property
+    def explanation(self) -> str:
+        if self.plain is None:
+            return ""
+        return _LINE_NUMBERS.format(self.plain.name, "row" if self.plain.is_table else "line")
+
+
+def _hint_for_plain(plain: Source) -> Hint:
+    if plain.reading.id_column is None:
+        return Hint.naming(
+            "if it does have ids, name its format with {}, or a table's column with {}",
+            plain.option("format"),
+            Option("id_column"),
+        )
+    return Hint.naming(
+        "give it the same ids, as a table or as lines for {}; "
+        "or, if both files are in one order, leave out {}",
+        plain.option("format", "keyed"),
+        Option("id_column"),
+    )
+
+
+class _Side:
+    """One file's rows, with the number of each id, which it may have only once."""
+
+    def __init__(self, source: Source, parts: Iterator[Parsed], ids: _Ids) -> None:
+        self.source, self._parts, self._ids = source, parts, ids
+        self.rows = 0
+        self._last = -1
+        self._places = np.zeros(0, np.int64)
+
+    @property
+    def places(self) -> Int64s:
+        """By the number of an id."""
+        self._places = with_room(self._places, self._ids.numbering.count)
+        return self._places
+
+    def read(self, first_place: int) -> tuple[Parsed, Int64s] | None:
+        """The next rows, which are given the places from `first_place` on."""
+        parallel.stop_if_abandoned()
+        if (part := next(self._parts, None)) is None:
+            return None
+        numbers = self._ids.numbers(self.source, part, self.rows)
+        self.rows += len(part)
+        if self.source.is_ranked:
+            best = np.flatnonzero(np.diff(numbers, prepend=self._last))
+            self._last = numbers[-1]
+            part, numbers = part[best], numbers[best]
+        places = np.arange(first_place, first_place + len(numbers))
+        repeated = self.places[numbers] != _UNREAD
+        self.places[numbers] = places
+        if (repeated := repeated | (self.places[numbers] != places)).any():
+            spelled = self._ids.spelled(numbers[repeated.argmax()])
+            raise repeated_id(self.source.name, spelled, self.source.is_ranked)
+        return part, numbers
+
+
+class _Follower:
+    def __init__(self, side: _Side, leader: _Side, ids: _Ids) -> None:
+        self._side, self._leader, self._ids = side, leader, ids
+        self._unused = 0
+        self._advice: Advice = {}
+        if (first := side.read(1)) is None:
+            raise no_segments(side.source)
+        self._model = first[0][:0]
+        self._waiting = Waiting(self._model)
+        self._hold(*first)
+
+    def find(self, numbers: Int64s) -> Int64s:
+        """Read until all these ids have come, or to the end. Returns the rows that it has."""
+        lacking = numbers
+        while len(lacking := lacking[self._side.places[lacking] == _UNREAD]) and self._read():
+            pass
+        return np.flatnonzero(self._side.places[numbers])
+
+    def take(self, numbers: Int64s) -> Parsed:
+        found = self.find(numbers)
+        rows = self._side.places[numbers]
+        if len(found) < len(rows) and self._side.source.reading.missing == "error":
+            raise self._lacks(numbers[rows.argmin()])
+        taken = self._waiting.copy_of(rows)
+        taken.advice, self._advice = self._advice, {}
+        self._side.places[numbers] = _USED
+        self._unused -= len(found)
+        if _SPARSE * self._unused <= len(self._waiting):
+            rest = self._rest()
+            self._waiting, self._unused = Waiting(self._model), 0
+            self._side.places[rest[1]] = np.arange(1, len(rest[1]) + 1)
+            self._hold(*rest)
+        return taken
+
+    def finish(self) -> None:
+        """No row may be left over, but for blank lines at the end of a plain file."""
+        source = self._side.source
+        while not (self._unused and source.has_ids) and self._read():
+            pass
+        if not self._unused:
+            return
+        rest, numbers = self._rest()
+        if source.has_ids or source.is_table or rest.filled():
+            spelled, leader = self._ids.spelled(numbers[0]), self._leader.source
+            if source.shards == leader.shards:
+                raise InputError(f"{source.name} has no reference for the id {spelled}")
+            problem = f"{source.name} has the id {spelled}, which {leader.name} lacks"
+            raise InputError(problem, hint=self._ids.explanation)
+        note_blank_lines(source.name, len(rest))
+
+    def _read(self) -> bool:
+        if more := self._side.read(len(self._waiting)):
+            self._hold(*more)
+        return more is not None
+
+    def _hold(self, part: Parsed, numbers: Int64s) -> None:
+        self._waiting.append(part, numbers)
+        self._unused += len(numbers)
+        self._advice = part.advice | self._advice
+
+    def _rest(self) -> tuple[Parsed, Int64s]:
+        numbers = self._waiting.numbers
+        rows = np.flatnonzero(self._side.places[numbers[1:]] > 0) + 1
+        return self._waiting.copy_of(rows), numbers[rows]
+
+    def _lacks(self, number: int) -> InputError:
+        source, leader = self._side.source, self._leader.source
+        problem = f"{source.name} lacks the id {self._ids.spelled(number)}, which {leader.name} has"
+        if source.shards == leader.shards:
+            problem = f"{source.name} has no hypothesis for the id {self._ids.spelled(number)}"
+        # An id that only this file has shows how the two spell theirs, as in "1.0" for "1".
+        while self._leader.read(1):
+            pass
+        ours = self._waiting.numbers[1:]
+        if len(extra := ours[self._leader.places[ours] == _UNREAD]):
+            problem += f", and has the unknown id {self._ids.spelled(extra[0])}"
+            return InputError(problem, hint=self._ids.explanation)
+        if self._ids.plain:
+            problem += f" ({self._ids.explanation})"
+        hint = Hint.naming(
+            "to score absent hypotheses as empty, pass {}", Option("missing", "empty")
+        )
+        return InputError(problem, hint=hint if source.has_hypotheses else None)
+
+
+def no_segments(source: Source) -> InputError:
+    return InputError(f"{source.name} is empty: there are no segments to score")
+
+
+def joined_by_id(
+    sources: Sequence[Source], readers: Sequence[Blocks], workers: int | None
+) -> Generator[list[Parsed], None, None]:
+    """The same segments of each file, in the order of the first."""
+    ids = _Ids(next((source for source in sources if not source.has_ids), None))
+    with ExitStack() as stack:
+        streams = [stack.enter_context(closing(_parsed(reader, workers))) for reader in readers]
+        leader, blank_end = sources[0], _BlankEnd(sources[0], streams[0])
+        side = _Side(leader, iter(blank_end), ids)
+        if (more := side.read(1)) is None:
+            raise no_segments(leader)
+        others = zip(sources[1:], streams[1:], strict=True)
+        followers = [_Follower(_Side(*other, ids), side, ids) for other in others]
+        while more:
+            part, numbers = more
+            if leader.reading.keep_ids and not leader.has_ids:
+                lines = list(range(side.rows - len(part), side.rows))
+                part = replace(part, kept={leader.reading.id_column or "id": lines} | part.kept)
+            if blank_end.reached:
+                length = 1 + max(follower.find(numbers).max(initial=-1) for follower in followers)
+                if length < len(numbers):
+                    note_blank_lines(leader.name, len(numbers) - length)
+                part, numbers = part[:length], numbers[:length]
+            if len(numbers):
+                yield [part, *(follower.take(numbers) for follower in followers)]
+            more = side.read(1)
+        for follower in followers:
+            follower.finish()
+        if leader.format == "fairseq" and not leader.held and ids.plain is None:
+            _warn_of_gap(leader, whole_numbers(ids.numbering.ids))
+
+
+def _warn_of_gap(log: Source, ids: Int64s) -> None:
+    """Nothing else shows that a log with its own references was cut short, or is one shard."""
+    if ids.max() >= len(ids):
+        lacking = np.setdiff1d(np.arange(len(ids)), ids, assume_unique=True)[0]
+        warn(f"{log.name} lacks the id {lacking}, so the score is of only part of the test set")
+
+
+def _parsed(reader: Blocks, workers: int | None) -> Generator[Parsed, None, None]:
+    yield from parallel.ordered_map(Block.parsed, reader, workers)
+
+
+class _BlankEnd:
+    """A file's parts, with the blank lines that end a plain file in a last part of their own."""
+
+    def __init__(self, source: Source, parts: Iterator[Parsed]) -> None:
+        self._is_plain, self._parts = source.format == "lines", parts
+        self.reached = False
+
+    def __iter__(self) -> Iterator[Parsed]:
+        blank: list[Parsed] = []
+        for part in self._parts:
+            if filled := part.filled() if self._is_plain else len(part):
+                yield from blank
+                yield part[:filled]
+                blank = []
+            if filled < len(part):
+                blank.append(part[filled:])
+        if blank:
+            self.reached = True
+            yield Parsed.joined(blank)

@@ -1,0 +1,167 @@
+"""Tables in JSON. pyarrow parses a block if it can, and `json` is the judge of any other."""
+
+import json
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fastbleu.errors import Hint, InputError, Option
+from fastbleu.inputs.containers import is_missing
+from fastbleu.readers.formats.arrow_json import parsed_by_arrow
+from fastbleu.readers.formats.json_values import value_blocks, values_of
+from fastbleu.readers.formats.paths import (
+    follow,
+    is_whole,
+    listed,
+    no_column,
+    paths_in,
+    steps_to,
+    value_at,
+)
+from fastbleu.readers.formats.record_advice import record_advice
+from fastbleu.readers.formats.sources import Shard, Source
+from fastbleu.readers.formats.tables import check_chosen, id_like, parse_rows
+from fastbleu.readers.io.blocks import Block, Blocks, Cursor, unparsed
+from fastbleu.readers.io.cells import Cells
+from fastbleu.readers.io.line_reader import Lines
+from fastbleu.readers.io.parsed import Parsed
+from fastbleu.text.texts import Strings, Texts
+from fastbleu.tokenizers.units import without_trailing_whitespace
+
+_decode_numbers_as_text = json.JSONDecoder(strict=False, parse_int=str, parse_float=str).decode
+
+_KINDS = {dict: "an object", list: "a list", str: "a string", bool: "true or false"}
+
+
+def blocks(source: Source, shard: Shard, size: int) -> Blocks:
+    with closing(value_blocks(shard, source.reading.encoding, size, unparsed)) as found:
+        cursor = Cursor(found)
+        if not cursor.block:
+            return
+        # Another format is named as such now, before its lines are miscounted as rows.
+        lines, optional = cursor.block.rows[:1], _optional_column(source)
+        record = _first_record(source, lines)
+        for column in source.columns:
+            if column != optional:
+                follow(record, column, lines.where(0), _hint(source, column))
+        # A column that every record lacks is a wrong name, rather than missing hypotheses.
+        unseen = optional if shard.stop is None else None
+        while block := cursor.block:
+            if unseen is not None and _any_has(values_of(block.rows), unseen):
+                unseen = None
+            cursor.advance((yield Block(block.rows, partial(_parse, source, record))))
+        if unseen is not None:
+            raise no_column(record, unseen, lines.where(0))
+
+
+def _hint(source: Source, column: str) -> Hint | None:
+    if column != source.reading.hyp_column:
+        return None
+    return Hint.naming("if only some records lack it, {} scores those", Option("missing", "empty"))
+
+
+def _optional_column(source: Source) -> str | None:
+    return source.reading.hyp_column if source.reading.missing == "empty" else None
+
+
+def _any_has(records: list[Any], column: str) -> bool:
+    return any(is_whole(steps_to(record, column) or (), column) for record in records)
+
+
+def _first_record(source: Source, lines: Lines) -> dict[str, Any]:
+    record = _checked_record(values_of(lines[:1])[0], lines.where(0))
+    check_chosen(source, paths_in(record), lines.where(0))
+    return record
+
+
+def _checked_record(record: Any, where: str) -> dict[str, Any]:
+    if not isinstance(record, dict):
+        raise InputError(
+            f"{where} holds {_kind(record)}, but a table in JSON has an object for each row, "
+            'such as {"prediction": "..."}'
+        )
+    return record
+
+
+def _parse(source: Source, opening: dict[str, Any], lines: Lines) -> Parsed:
+    first = _first_record(source, lines)
+    watched = id_like(source, list(first))
+    parsed = parsed_by_arrow(source, lines, first, watched) or parse_rows(
+        source, _Records(source, lines, values_of(lines)), watched
+    )
+    parsed.advice |= record_advice(source, opening, lines)
+    return parsed
+
+
+@dataclass(eq=False)
+class _Records:
+    source: Source
+    lines: Lines
+    records: list[Any]
+
+    def where(self, row: int) -> str:
+        return self.lines.where(row)
+
+    def values(self, column: str) -> list[Any]:
+        if (steps := steps_to(self.records[0], column)) and is_whole(steps, column):
+            try:
+                return _along(self.records, steps)
+            except (LookupError, TypeError):
+                pass
+        return [self._value(record, column, row) for row, record in enumerate(self.records)]
+
+    def _value(self, record: Any, column: str, row: int) -> Any:
+        if isinstance(record, dict) and (steps := steps_to(record, column)):
+            return value_at(record, steps)
+        _checked_record(record, self.where(row))
+        if column != _optional_column(self.source):
+            raise no_column(record, column, self.where(row), _hint(self.source, column))
+        return None
+
+    def cells(self, column: str) -> Cells:
+        values = self.values(column)
+        if (strings := Strings.locate(tuple(values))) is not None:
+            return Cells(without_trailing_whitespace(strings.utf8()))
+        rows = [self._strings(cell, column, row) for row, cell in enumerate(values)]
+        texts = Texts.of(text for items in rows for text in items)
+        return Cells(without_trailing_whitespace(texts), np.array(list(map(len, rows)), np.int64))
+
+    def _strings(self, cell: Any, column: str, row: int) -> list[str]:
+        # A number alone is the text that spells it, but a list of numbers is token ids.
+        if type(cell) is int and cell:
+            return [str(cell)]
+        if type(cell) in (int, float) and not is_missing(cell):
+            record = _decode_numbers_as_text(self.lines.raw[row : row + 1].strings()[0])
+            return [str(self._value(record, column, row))]
+        inner = cell
+        while type(inner) is list and len(inner) == 1 and type(inner[0]) is list:
+            inner = inner[0]
+        items = [
+            item for item in (inner if type(inner) is list else [inner]) if not is_missing(item)
+        ]
+        for item in items:
+            if type(item) is not str:
+                paths = [f"{column}.{path}" for path in paths_in(cell)]
+                raise InputError(
+                    f"{self.where(row)} has {_kind(item)} in the column {column!r}, "
+                    "where text belongs",
+                    hint=f"its paths are {listed(paths)}" if type(item) in (dict, list) else None,
+                )
+        return items
+
+
+def _along(values: list[Any], steps: Sequence[str | int]) -> list[Any]:
+    """The same steps into every record."""
+    for step in steps:
+        if isinstance(step, int) and str in map(type, values):
+            raise TypeError  # a string can be indexed, but it is no list
+        values = [value[step] for value in values]
+    return values
+
+
+def _kind(value: Any) -> str:
+    return "null" if is_missing(value) else _KINDS.get(type(value), "a number")

@@ -1,0 +1,72 @@
+"""The labels of segments' groups: on the lines of a file, or in a table's column."""
+
+import json
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from fastbleu.errors import Hint, InputError, Option
+from fastbleu.inputs.labels import Labels
+from fastbleu.readers.formats.sources import Shard, Source
+from fastbleu.readers.io.blocks import Blocks
+from fastbleu.readers.io.line_reader import LineReader, Lines
+from fastbleu.readers.io.parsed import Parsed
+from fastbleu.readers.io.streams import opened
+
+
+def blocks(source: Source, shard: Shard, size: int) -> Blocks:
+    with opened(shard, source.reading.encoding) as stream:
+        yield from LineReader(stream, shard, size, keep_marks=False).blocks(_parse)
+
+
+def labels_in(cells: list[Any]) -> Labels:
+    """An empty cell is a null, since a text file has no other way to write one."""
+    try:
+        labels = Labels.of(cells)
+    except TypeError:
+        odd = next(cell for cell in cells if not isinstance(cell, Hashable))
+        raise InputError(
+            f"a group's label is a string or a number, not {json.dumps(odd)[:60]}",
+            hint="name a path that leads to one value",
+        ) from None
+    if "" not in labels.values:
+        return labels
+    plain = Labels.of([None if value == "" else value for value in labels.values])
+    return Labels(plain.codes[labels.codes], plain.values)
+
+
+def check_same_labels(parsed: Parsed, name: str, first: Labels, first_name: str) -> None:
+    """Refuse a table that has labels, but other ones. Rows that it lacks have no say."""
+    if parsed.labels is None:
+        return
+    own = labels_in(parsed.labels)
+    rows = min(len(own.codes), len(first.codes))
+    # Compared as text, since CSV has "1" where JSON has 1.
+    places = {str(value): place for place, value in enumerate(first.values)}
+    codes, expected = (
+        np.array([places.get(str(value), -1) for value in labels.values])[labels.codes[:rows]]
+        for labels in (own, first)
+    )
+    differs = codes != expected
+    if parsed.absent is not None:
+        differs &= ~parsed.absent[:rows]
+    if differs.any():
+        row = int(differs.argmax())
+        ours, theirs = (labels.values[labels.codes[row]] for labels in (own, first))
+        raise InputError(
+            f"{name} has {_shown(ours)} for segment {row + 1:,}, "
+            f"but {first_name} has {_shown(theirs)}",
+            hint=Hint.naming(
+                "group by a column on which the tables agree, or give the labels with {}",
+                Option("groups"),
+            ),
+        )
+
+
+def _shown(label: Hashable) -> str:
+    return "no label" if label is None else f"the label {label!r:.60}"
+
+
+def _parse(lines: Lines) -> Parsed:
+    return Parsed(labels=[line.strip() for line in lines.checked().strings()])

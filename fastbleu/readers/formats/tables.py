@@ -1,0 +1,105 @@
+"""What all formats of table share: which columns are wanted, and what their cells must hold."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, Protocol
+
+from fastbleu.errors import Hint, InputError, Option
+from fastbleu.readers.formats.paths import listed
+from fastbleu.readers.formats.sources import Source
+from fastbleu.readers.io.cells import Cells
+from fastbleu.readers.io.parsed import Parsed
+from fastbleu.text.texts import Texts
+
+_ID_LIKE = re.compile(r"(?i:(?:.*[ _.-])?(?:id|idx|index|uid|uuid|guid|qid)|key)|.*[a-z]I[dD]")
+
+
+class Rows(Protocol):
+    """Some rows of a table, with each column under the name or path that the caller gave."""
+
+    def cells(self, column: str) -> Cells:
+        """The strings of each cell: none for a null, and perhaps several for a list."""
+
+    def values(self, column: str) -> list[Any]: ...
+
+    def where(self, row: int) -> str: ...
+
+
+def id_like(source: Source, names: Sequence[str]) -> list[str]:
+    """The columns to compare with those of another table."""
+    alike = (name for name in names if _ID_LIKE.fullmatch(name.strip()) and names.count(name) == 1)
+    return list(alike) if source.watches_ids else []
+
+
+def check_chosen(source: Source, found: Sequence[str], where: str) -> None:
+    if source.reading.hyp_column is not None if source.has_hypotheses else source.text_columns:
+        return
+    hint, options = "choose one with {}", [source.option("column")]
+    if source.format in ("csv", "tsv") and not source.reading.no_header:
+        hint += " (if that row is no header, {} numbers the columns from 1)"
+        options.append(Option("no_header", True))
+    if source.format != "parquet":
+        hint += ", or score its lines as they are with {}"
+        options.append(Option("table_format", "lines"))
+    raise InputError(
+        f"{where} is a table with the columns {listed(found)}", hint=Hint.naming(hint, *options)
+    )
+
+
+def parse_rows(source: Source, rows: Rows, watched: Sequence[str]) -> Parsed:
+    reading, parsed = source.reading, Parsed()
+    if reading.hyp_column is not None:
+        cells = _single(rows, reading.hyp_column)
+        if reading.missing == "empty":
+            parsed.absent = cells.lengths == 0
+        else:
+            hint = Hint.naming("to score it as empty, pass {}", Option("missing", "empty"))
+            _refuse_nulls(rows, reading.hyp_column, cells, hint)
+        parsed.hypotheses = cells.or_empty()
+    parsed.references = list(map(rows.cells, reading.ref_columns))
+    if reading.id_column is not None:
+        parsed.ids = _ids(rows, reading.id_column)
+    for column in watched:
+        with suppress(InputError):
+            parsed.id_like[column] = _single(rows, column).or_empty()
+    parsed.kept = {column: rows.values(column) for column in source.kept_columns}
+    if reading.group_by is not None:
+        parsed.labels = _unwrapped(rows.values(reading.group_by))
+    return parsed
+
+
+def _unwrapped(cells: list[Any]) -> list[Any]:
+    """A list of one value is that value."""
+    if type(next(filter(None, cells), None)) is not list:
+        return cells
+    return [cell[0] if type(cell) is list and len(cell) == 1 else cell for cell in cells]
+
+
+def _single(rows: Rows, column: str) -> Cells:
+    cells = rows.cells(column)
+    if cells.counts is not None and (several := cells.counts > 1).any():
+        row = int(several.argmax())
+        raise InputError(
+            f"{rows.where(row)} has a list of {cells.counts[row]:,} strings in the column "
+            f"{column!r}, where one belongs",
+            hint=f"choose one by its index, as in {column + '.0'!r}",
+        )
+    return cells
+
+
+def _ids(rows: Rows, column: str) -> Texts:
+    ids = _single(rows, column).or_empty()
+    if not ids.sizes.all():
+        raise InputError(
+            f"{rows.where(int(ids.sizes.argmin()))} has no id in the column {column!r}"
+        )
+    return ids
+
+
+def _refuse_nulls(rows: Rows, column: str, cells: Cells, hint: Hint) -> None:
+    if cells.counts is not None and not cells.counts.all():
+        where = rows.where(int(cells.counts.argmin()))
+        raise InputError(
+            f"{where} has null in the column {column!r}, where text belongs", hint=hint
+        )

@@ -1,0 +1,259 @@
+"""What decoders and test sets write on their lines: ids, scores, markup and subwords."""
+
+import io
+import json
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import fastbleu as fb
+from fastbleu.readers.formats.line_formats import format_of
+from fastbleu.readers.io.cells import without_subwords
+from fastbleu.text.texts import Texts
+from tests.support import wmt22
+from tests.support.files import (
+    HYPOTHESES,
+    REFERENCES,
+    SHUFFLED,
+    assert_scores,
+    fairseq_log,
+    save,
+    score,
+)
+
+pytestmark = pytest.mark.usefixtures("small_chunks", "here")
+
+
+def sgml(texts, order=range(4), system="ref"):
+    yield '<tstset setid="news" srclang="any">'
+    for document in order:
+        yield f'<DOC sysid="{system}" docid="d{document}" genre="news">\n<p>'
+        yield from (f'<seg id="{i + 1}"> {texts[10 * document + i]} </seg>' for i in range(10))
+        yield "</p>\n</DOC>"
+    yield "</tstset>"
+
+
+def each(template, texts=HYPOTHESES, order=SHUFFLED):
+    return [template.format(i=i, text=texts[i]) for i in order]
+
+
+BY_NUMBER = {
+    "fairseq": ("fairseq", list(fairseq_log())),
+    "fairseq without D": ("fairseq", list(fairseq_log(kinds="SHP"))),
+    "fairseq n-best": ("fairseq", list(fairseq_log(kinds="STHDPhdP"))),
+    "moses": (
+        "nbest",
+        each("{i} ||| {text}  ||| lm: -3 ||| -1.5\n{i} ||| worse ||| lm: -9 ||| -7"),
+    ),
+    "marian": ("nbest", each("{i}||| {text}")),
+    "codexglue": ("keyed", each("{i}\t{text}")),
+    "padded": ("keyed", each("{i:03}\t{text}")),
+    "sgml": ("sgml", list(sgml(HYPOTHESES))),
+}
+BY_NAME = {"keyed": "utt-{i} {text}", "trn": "{text} (spk_1-{i})"}
+
+
+@pytest.mark.parametrize(("name", "lines"), BY_NUMBER.values(), ids=BY_NUMBER)
+def test_against_plain_references(command, name, lines):
+    files = save("hyp.out", "\ufeff" + "\r\n".join(lines)), save("ref.txt", REFERENCES)
+    assert_scores(score(*files, hyp_format=name))
+    assert f"--hyp-format {name}" in command(files[1], "-i", files[0])[2]
+
+
+@pytest.mark.parametrize("name", BY_NAME)
+def test_both_sides_by_name(command, name):
+    ours = save("hyp.txt", each(BY_NAME[name], ["", *HYPOTHESES[1:]]))
+    theirs = save("ref.txt", each(BY_NAME[name], REFERENCES, range(40)))
+    assert_scores(score(ours, theirs, table_format=name), ["", *HYPOTHESES[1:]])
+    assert_scores(score(save("plain.txt", HYPOTHESES), theirs, ref_format=name))
+    err = command(theirs, "-i", ours)[2]
+    assert f"--hyp-format {name}" in err
+    assert f"--ref-format {name}" in err
+    assert "-format" not in command(theirs, "-i", ours, "--table-format", "lines")[2]
+    with pytest.raises(fb.InputError, match=r"plain.txt has no ids.*ref_format="):
+        score(ours, "plain.txt", hyp_format=name)
+
+
+def test_an_id_before_a_tab_is_no_reference(command):
+    files = (
+        save("r", ["0\twe walk home today and then we cook dinner"]),
+        "-i",
+        save("h", ["0\twe walk home today"]),
+    )
+    _, out, err = command(*files, "-b", "-w", 2)
+    assert (out, "num-refs" in err, "--ref-format keyed" in err) == ("36.79\n", False, True)
+    assert command(*files, "-b", "-w", 2, "--hyp-format", "keyed", "--ref-format", "keyed") == (
+        0,
+        "28.65\n",
+        "",
+    )
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["1990 was a year", "2001 was another", "12 men came"],
+        ["A film (1999)", "Another (2004)", "A third (2010)"],
+        ["2020-01-01 it rained", "2020-01-02 it snowed", "2020-01-03 it cleared"],
+        ["w1 w2 w3", "w4 w5", "w6 w7"],
+        ["B52 is a plane"],
+        ["yes\tyes sir", "no\tno sir"],
+        ["T-34 was a tank", "H-1 is a visa", "a ||| b"],
+    ],
+)
+def test_plain_text_is_no_format(lines):
+    assert format_of(lines) is None
+
+
+def test_sgml_is_spotted_among_other_tags():
+    assert format_of(['<doc docid="a"><p><seg id=1>a cat</seg></p></doc>']) == "sgml"
+
+
+@wmt22.needed
+def test_no_false_alarm_on_real_text():
+    paths = list(wmt22.FOLDER.glob("txt/*/*"))
+    assert paths
+    for path in paths:
+        with path.open(encoding="utf-8") as file:
+            assert format_of([file.readline().rstrip() for _ in range(100)]) is None, path
+
+
+def test_a_log_has_its_own_references(command, monkeypatch):
+    path = save("gen.log", fairseq_log())
+    in_order = [[texts[i] for i in SHUFFLED] for texts in (HYPOTHESES, REFERENCES)]
+    assert_scores(score(path, None, hyp_format="fairseq"), *in_order)
+    assert_scores(score(save("hyp.txt", HYPOTHESES), path, ref_format="fairseq"), *in_order)
+    labels = save("groups.txt", ["first"] + ["rest"] * 39)
+    first = score(path, None, table_format="fairseq", groups=labels).by()["first"]
+    assert_scores(first, HYPOTHESES[:1], REFERENCES[:1])
+    monkeypatch.setattr(
+        sys, "stdin", io.TextIOWrapper(io.BytesIO("\n".join(fairseq_log()).encode()))
+    )
+    out = command("--hyp-format", "fairseq", "-sl", "-f", "jsonl")[1]
+    assert [json.loads(line)["id"] for line in out.splitlines()] == SHUFFLED
+    other = save("b.log", fairseq_log(range(40)))
+    swept = command(
+        "sweep", "-i", path, other, "--hyp-format", "fairseq", "--baseline", path, "-f", "json"
+    )
+    assert {row["BLEU p"] for row in json.loads(swept[1])["rows"]} == {None, 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "cause"),
+    [
+        ("fairseq", [*fairseq_log(), *fairseq_log()], f"the id {SHUFFLED[0]} again"),
+        ("fairseq", [*fairseq_log(), "D-40\tno score"], "line 203 is not in the format fairseq"),
+        ("fairseq", HYPOTHESES, "no line that opens with D- or H-"),
+        ("fairseq", fairseq_log(range(39)), "lacks the id 39, which ref.txt has"),
+        ("nbest", [*each("{i} ||| {text}"), "", "words"], "line 42 is not in the format nbest"),
+        ("keyed", [f"{i + 1} a" for i in range(40)], "lacks the id 0.*from 0"),
+        ("keyed", [*each("{i} {text}"), "40 a"], "has the id 40, which ref.txt lacks"),
+        ("keyed", [], "no segments"),
+        ("trn", ["a (0)", "b"], "line 2 is not in the format trn"),
+        ("sgml", ["<doc>", "<seg id=1>a", "<seg id=2>b</seg>"], "line 2 is not in the format sgml"),
+        ("sgml", HYPOTHESES, "hyp.out is not in the format sgml"),
+        (
+            "sgml",
+            [*sgml(HYPOTHESES, system="A"), *sgml(HYPOTHESES, system="B")],
+            "several .*'A', 'B'",
+        ),
+    ],
+    ids=range(12),
+)
+def test_faults_are_named(name, lines, cause):
+    with pytest.raises(fb.InputError, match=cause):
+        score(save("hyp.out", lines), save("ref.txt", REFERENCES), hyp_format=name)
+
+
+def test_a_log_without_references_says_so():
+    with pytest.raises(fb.InputError, match="no line that opens with T-"):
+        score(save("gen.log", fairseq_log(kinds="SHD")), None, hyp_format="fairseq")
+
+
+def test_blank_lines_at_the_end_of_the_plain_side():
+    ours, theirs = save("hyp.out", each("{i} {text}")), save("ref.txt", [*REFERENCES, *[""] * 900])
+    with pytest.warns(fb.InputWarning, match="ignored 900 blank lines .* ref.txt"):
+        assert_scores(score(ours, theirs, hyp_format="keyed"))
+    with pytest.warns(fb.InputWarning, match="ignored 899 blank lines"):
+        result = score(save(ours, [*each("{i} {text}"), "40 a"]), theirs, hyp_format="keyed")
+    assert_scores(result, [*HYPOTHESES, "a"], [*REFERENCES, ""])
+    log = save("gen.log", fairseq_log(range(40)))
+    with pytest.warns(fb.InputWarning, match="ignored 1 blank line .* hyp.txt"):
+        assert_scores(score(save("hyp.txt", [*HYPOTHESES, ""]), log, ref_format="fairseq"))
+
+
+def test_sgml_pairs_documents_by_name_and_leaves_the_text_alone():
+    ours, theirs = (
+        ["AT&T <said> 1 < 2 &amp; so on", *texts[1:]] for texts in (HYPOTHESES, REFERENCES)
+    )
+    files = save("hyp.sgm", sgml(ours, [2, 0, 3, 1], "mine")), save("ref.sgm", sgml(theirs))
+    assert_scores(score(*files, table_format="sgml"), ours, theirs)
+
+
+POOLS = {2: ["x", "a b c", "a b c", "a b"], 0: ["only"], 1: ["e f", "e f", "y"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "template"), [("nbest", "{} ||| {} ||| 0"), ("fairseq", "H-{}\t0\t{}")]
+)
+def test_the_lines_of_an_id_are_a_pool(command, name, template):
+    lines = [template.format(i, text) for i, pool in POOLS.items() for text in pool]
+    pools = "mbr", save("pools.out", lines), "--hyp-format", name
+    assert command(*pools) == (0, "only\ne f\na b c\n", "")
+    assert [json.loads(line)["id"] for line in command(*pools, "-f", "json")[1].splitlines()] == [
+        0,
+        1,
+        2,
+    ]
+    assert command(*pools, "-r", save("ref.txt", ["z", "y", "x"]))[1] == "only\ny\nx\n"
+    longer = "-r", save("ref.txt", ["z", "y", "x", "w"])
+    assert "lacks the id 3" in command(*pools, *longer)[2]
+    assert command(*pools, *longer, "--missing", "empty")[1] == "only\ny\nx\n\n"
+    assert f"--hyp-format {name}" in command(*pools[:2], "-n", 2)[2]
+    save("pools.out", lines[:5])
+    assert "lacks the id 1" in command(*pools)[2]
+
+
+def test_commands_that_read_one_file(command):
+    log, plain = save("gen.log", fairseq_log()), save("hyp.txt", HYPOTHESES)
+    assert command("self-bleu", log, "--hyp-format", "fairseq", "-sl") == command(
+        "self-bleu", plain, "-sl"
+    )
+
+
+@given(st.lists(st.lists(st.sampled_from([*"a @▁é▂", "@@", "@@ "])).map("".join)))
+def test_subwords_are_joined_as_fairseq_joins_them(texts):
+    bpe = [f"{text} ".replace("@@ ", "").rstrip() for text in texts]
+    pieces = [
+        text.replace(" ", "").replace("▁", " ").strip() if "▁" in text else text.rstrip()
+        for text in texts
+    ]
+    assert without_subwords(Texts.of(texts), "@@").strings() == bpe
+    assert without_subwords(Texts.of(texts), "sentencepiece").strings() == pieces
+
+
+@pytest.mark.parametrize("marks", ["@@", "sentencepiece"])
+def test_remove_bpe(command, monkeypatch, marks):
+    def cut(text):
+        return " ".join(
+            (f"{w[0]}@@ {w[1:]}" if marks == "@@" else f"▁{w[0]} {w[1:]}")
+            if w[1:]
+            else "▁" * (marks != "@@") + w
+            for w in text.split()
+        )
+
+    files = save("hyp.txt", map(cut, HYPOTHESES)), save("ref.txt", map(cut, REFERENCES))
+    result = score(*files, remove_bpe=marks == "@@" or marks)
+    assert_scores(result)
+    assert f"remove-bpe:{marks}" in result.signature
+    monkeypatch.setattr(
+        sys, "stdin", io.TextIOWrapper(io.BytesIO("\n".join(map(cut, HYPOTHESES)).encode()))
+    )
+    printed = json.loads(command(files[1], "--remove-bpe", marks)[1])
+    assert (printed["score"], printed["remove-bpe"]) == (round(result.score, 1), marks)
+    plain = command("self-bleu", save("plain.txt", HYPOTHESES), "-b")
+    assert float(plain[1]) > 0
+    assert command("self-bleu", files[0], "-b", "--remove-bpe", marks) == plain
+    assert f"remove-bpe:{marks}" in command("self-bleu", files[0], "--remove-bpe", marks)[1]
