@@ -12,8 +12,8 @@ PACKAGE = Path(fb.__file__).parent
 # Imports point down this list only.
 LAYERS = [
     "__main__", "cli", "compat", "__init__", "analysis", "api", "language_models", "reports",
-    "engine", "metrics", "readers", "inputs", "matching", "tokenizers", "text", "parallel",
-    "kernels", "stored", "moved", "arrays", "errors", "limits", "version",
+    "engine", "metrics", "readers", "inputs", "checks", "matching", "tokenizers", "text",
+    "parallel", "kernels", "stored", "moved", "arrays", "errors", "limits", "version",
 ]  # fmt: skip
 
 MODULES = {

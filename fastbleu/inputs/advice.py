@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fastbleu.arrays import Int64s, ranges
+from fastbleu.checks.collector import Collector
 from fastbleu.errors import Hint, InputWarning, Option, warn
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.inputs.markers import Side, marker_in, marker_warning
@@ -52,10 +53,11 @@ class LooksTokenized(InputWarning):
     """The warning that sacrebleu's `force` switches off."""
 
 
-class Advisor:
+class Advisor(Collector):
     """Warns once of each kind of mistake, over any number of batches, chunks or systems."""
 
     def __init__(self, units: Collection[Unit]) -> None:
+        super().__init__()
         self._units = units
         self._seen = 0
         self._given: dict[str, set[str | None]] = {}
