@@ -1,6 +1,7 @@
 """The rules of docs/architecture.md that a program can check."""
 
 import ast
+import graphlib
 from pathlib import Path
 
 import pytest
@@ -46,6 +47,22 @@ def layers_of(paths):
 def test_imports_point_down(layer):
     assert layers_of(MODULES) == set(LAYERS)
     assert layers_of(modules_importing("fastbleu", layer)) <= set(LAYERS[: LAYERS.index(layer) + 1])
+
+
+def test_no_files_import_each_other_in_a_circle():
+    """Imports inside functions, and those for type checkers, count too."""
+    names = {tuple(path.with_suffix("").parts): tree for path, tree in MODULES.items()}
+
+    def file_of(parts):
+        candidates = (parts[:end] + tail for end in (None, -1) for tail in ((), ("__init__",)))
+        return next(filter(names.__contains__, candidates))
+
+    graph = {
+        name: {file_of(tuple(parts[1:])) for parts in imports(tree) if parts[0] == "fastbleu"}
+        for name, tree in names.items()
+    }
+    assert ("errors",) in graph["stored",]
+    graphlib.TopologicalSorter(graph).prepare()  # raises CycleError, which names the files
 
 
 def test_only_kernels_import_numba_and_nothing_imports_a_peer():

@@ -10,9 +10,9 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from fastbleu import kernels
 from fastbleu.cli.signals import ending_on_signals
 from fastbleu.errors import InputError, InputWarning, Mistake, printable
+from fastbleu.kernels.runtime import compile_listeners
 
 # A first argument that selects a command, and what that command does.
 COMMANDS = {
@@ -85,7 +85,7 @@ def run() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8 in any locale, as sacrebleu's
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if sys.stderr.isatty():
-        kernels.compile_listeners.append(_announce_compilation)
+        compile_listeners.append(_announce_compilation)
     with ending_on_signals():
         status = main(sys.argv[1:])
     try:
@@ -98,5 +98,5 @@ def run() -> NoReturn:
 
 
 def _announce_compilation() -> None:
-    kernels.compile_listeners.clear()
+    compile_listeners.clear()
     tell("compiling kernels for this machine; this happens once")

@@ -13,12 +13,15 @@ from fastbleu.kernels.runtime import cache
 from tests.support.command import fastbleu
 from tests.support.programs import output, start
 
+LISTENERS = "from fastbleu.kernels.runtime import compile_listeners"
+
 # Runs one small kernel, and prints its answer and whether it had to be compiled.
 PROBE = """
 import numpy as np
 from fastbleu import kernels
+from fastbleu.kernels.runtime import compile_listeners
 compiled, sums = [], np.zeros(1, np.int64)
-kernels.compile_listeners.append(lambda: compiled.append(True))
+compile_listeners.append(lambda: compiled.append(True))
 kernels.rows.add_rows(np.array([[2], [3]]), sums)
 print(sums[0], "compiled" if compiled else "loaded")
 """
@@ -100,7 +103,10 @@ def test_a_kernel_is_keyed_on_every_module_that_it_imports():
 
 def test_nothing_is_saved_under_the_key_of_sources_that_have_changed_since(installed):
     edit = "lambda: open('fastbleu/kernels/rows.py', 'a').write('# upgraded')"
-    program = f"from fastbleu import kernels; kernels.compile_listeners.append({edit})" + PROBE
+    program = (
+        f"import fastbleu.kernels.runtime; from fastbleu import kernels; compile_listeners.append({edit})"
+        + PROBE
+    )
     assert output(start(program, installed, NUMBA_CACHE_DIR=None)) == "5 compiled"
     assert not list(installed.rglob("*.kernel"))
 
@@ -138,11 +144,12 @@ def test_ctrl_c_ends_a_wait_for_compilation_and_a_fork_does_not_inherit_it(tmp_p
     program = """
         import os, signal, threading, numpy as np
         from fastbleu import kernels
+        from fastbleu.kernels.runtime import compile_listeners
         sums, interrupted = np.zeros(1, np.int64), threading.Event()
         def interrupt():
             os.kill(os.getpid(), signal.SIGINT)
             interrupted.wait(60)
-        kernels.compile_listeners.append(interrupt)
+        compile_listeners.append(interrupt)
         try:
             kernels.rows.add_rows(np.array([[2], [3]]), sums)
         except KeyboardInterrupt:
@@ -165,6 +172,7 @@ def test_every_kernel_loads_without_numba(command):
     program = f"""
         import operator, sys
         from fastbleu import kernels
+        from fastbleu.kernels.runtime import compile_listeners
         for name in {names}:
             operator.attrgetter(name)(kernels).load()
             assert "numba" not in sys.modules, name

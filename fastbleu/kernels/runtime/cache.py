@@ -20,12 +20,11 @@ from typing import Any, NamedTuple
 import llvmlite
 import numpy as np
 
-from fastbleu import kernels
 from fastbleu.kernels.runtime.machine import target
 
-_OWN_FOLDER = Path(kernels.__file__).with_name("__pycache__")
+_OWN_FOLDER = Path(__file__).parent.with_name("__pycache__")
 _CHECKSUM_SIZE = len(source_hash(b""))
-_IMPORTED_KERNELS = re.compile(rb"\nfrom fastbleu\.kernels\.(\w+) import ")
+_IMPORTED_KERNELS = re.compile(rb"\nfrom fastbleu\.kernels\.(?!runtime)(\w+) import ")
 
 
 class Entry(NamedTuple):
@@ -103,8 +102,7 @@ def _hash_of(sources: dict[str, bytes]) -> str:
 def _sources_of(module: str, sources: dict[str, bytes]) -> dict[str, bytes]:
     """All that may be compiled into a module's kernels: it, what it imports, and the runtime."""
     found = {name: source for name, source in sources.items() if name.startswith("runtime.")}
-    found["slack"] = str(kernels.SLACK).encode()
-    waiting = [module]
+    waiting = ["__init__", module]
     while waiting:
         if (name := waiting.pop()) not in found:
             found[name] = sources[name]
@@ -113,7 +111,7 @@ def _sources_of(module: str, sources: dict[str, bytes]) -> dict[str, bytes]:
 
 
 def _read_sources() -> dict[str, bytes]:
-    folder = resources.files(kernels)
+    folder = resources.files("fastbleu.kernels")
     return {
         prefix + item.name.removesuffix(".py"): item.read_bytes()
         for prefix, place in (("", folder), ("runtime.", folder / "runtime"))

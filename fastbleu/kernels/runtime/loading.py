@@ -8,8 +8,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from fastbleu import kernels
-from fastbleu.kernels.runtime import cache, machine
+from fastbleu.kernels.runtime import cache, compile_listeners, machine
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -58,7 +57,7 @@ class Kernel(Generic[Arguments, Returned]):
     def _compile(self) -> Callable[Arguments, Returned]:
         with _loading:
             if not self._compiled:
-                for listener in kernels.compile_listeners:
+                for listener in compile_listeners:
                     listener()
                 from fastbleu.kernels.runtime.compiling import compiled
 
