@@ -1,4 +1,4 @@
-"""The old names of modules that have moved, under which users' pickles still ask for them."""
+"""Where the modules are now that pickles of formats 1 and 2 name. Later pickles name none."""
 
 import importlib
 from importlib.machinery import ModuleSpec

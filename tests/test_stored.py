@@ -1,5 +1,7 @@
 """What users stored with any release opens whole. `tests/stored/samples.py` made the files."""
 
+import importlib
+import io
 import json
 import pickle
 
@@ -7,6 +9,7 @@ import numpy as np
 import pytest
 
 import fastbleu as fb
+from fastbleu import stored
 from fastbleu.engine import state
 from fastbleu.stored import Format, adding
 from tests.stored.samples import FOLDER, METRICS, NEWEST, SAMPLES, fed, observed
@@ -49,6 +52,32 @@ def test_a_newer_pickle_is_refused_by_name(path, monkeypatch):
     monkeypatch.setattr(Format, "version", 0)  # to such a release, today's files are newer
     with pytest.raises(fb.InputError, match=r"this .+ has format version \d.*upgrade"):
         opened(path)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_new_pickle_names_no_module_that_could_move(name):
+    asked = set()
+
+    class Watching(pickle.Unpickler):
+        def find_class(self, module, name):
+            asked.add((module, name))
+            return super().find_class(module, name)
+
+    Watching(io.BytesIO(pickle.dumps(SAMPLES[name][0]()))).load()
+    assert {one for one in asked if "fastbleu" in one[0]} <= {("fastbleu.stored", "revived")}
+
+
+def test_no_two_stored_classes_share_a_kind():
+    for kind, modules in stored._modules_by_class().items():
+        if len(modules) > 1:
+            classes = [getattr(importlib.import_module(m), kind.split(".")[-1]) for m in modules]
+            assert sum(one.__reduce_ex__ is not object.__reduce_ex__ for one in classes) <= 1, kind
+
+
+def test_a_kind_from_a_later_release_is_refused_by_name():
+    later = pickle.dumps(fb.BLEU()).replace(b"BLEU", b"VERT")
+    with pytest.raises(fb.InputError, match=r"cannot open a VERT.*upgrade"):
+        pickle.loads(later)
 
 
 @pytest.mark.parametrize("name", METRICS)

@@ -11,10 +11,12 @@ from fastbleu.inputs.corpus import Corpus
 from fastbleu.matching.pairs import Pairs
 from fastbleu.metrics.base import Fields, Result, Source, TextMetric
 from fastbleu.metrics.needs import PairNeed
+from fastbleu.stored import by_kind
 from fastbleu.text.tokens import Tokens
 from fastbleu.tokenizers.units import Unit, without_trailing_whitespace
 
 
+@by_kind
 class Lengths(NamedTuple):
     ratio: float
     empty_outputs: int

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbleu.errors import Hint, InputError, Option
+from fastbleu.stored import by_kind
 
 # Half a million pairs.
 MAX_SYSTEMS_PAIRED = 1000
 
 
+@by_kind
 class RankRange(NamedTuple):
     """The ranks that the tests leave open to a system, and its cluster, from 1."""
 

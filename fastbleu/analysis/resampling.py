@@ -17,6 +17,7 @@ from fastbleu.arrays import Array, Bytes, Floats, Int64s
 from fastbleu.errors import InputError, check_choice, check_integer
 from fastbleu.metrics.base import Result
 from fastbleu.parallel import even_chunks, ordered_map, worker_count
+from fastbleu.stored import by_kind
 
 Outcome = TypeVar("Outcome")
 Pair = tuple[Result[Any], Result[Any]]
@@ -35,6 +36,7 @@ _BLOCK_BYTES = 1 << 21
 _BYTES_IN_USE = 1 << 27
 
 
+@by_kind
 class Interval(NamedTuple):
     """The mean of the bootstrap scores, and the ends of their central 95%."""
 

@@ -8,11 +8,13 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Array, Bytes, Int64s, offsets_of
+from fastbleu.stored import by_kind
 
 # The bytes that CPython keeps for a character, by the layout that `kernels.strings` reports.
 _CHARACTER_SIZES = np.array([0, 1, 1, 2, 4])
 
 
+@by_kind
 @dataclass(slots=True, eq=False)
 class Texts:
     """Segment i is `data[starts[i]:ends[i]]`, valid UTF-8 in which surrogates may be encoded."""
@@ -98,8 +100,7 @@ class Strings:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Addresses mean nothing in another process, so this pickles as `Texts`."""
-        texts = self.utf8()
-        return Texts, (texts.data, texts.starts, texts.ends)
+        return self.utf8().__reduce_ex__(4)  # type: ignore[return-value]
 
     @property
     def sizes(self) -> Int64s:

@@ -103,10 +103,7 @@ def test_a_kernel_is_keyed_on_every_module_that_it_imports():
 
 def test_nothing_is_saved_under_the_key_of_sources_that_have_changed_since(installed):
     edit = "lambda: open('fastbleu/kernels/rows.py', 'a').write('# upgraded')"
-    program = (
-        f"import fastbleu.kernels.runtime; from fastbleu import kernels; compile_listeners.append({edit})"
-        + PROBE
-    )
+    program = f"{LISTENERS}; compile_listeners.append({edit})" + PROBE
     assert output(start(program, installed, NUMBA_CACHE_DIR=None)) == "5 compiled"
     assert not list(installed.rglob("*.kernel"))
 
