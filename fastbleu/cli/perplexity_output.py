@@ -11,8 +11,7 @@ import numpy as np
 from fastbleu.arrays import Array
 from fastbleu.cli.sentence_output import write_table
 from fastbleu.errors import InputError, printable
-from fastbleu.language_models.backoff_model import BackoffResult
-from fastbleu.language_models.ngram_model import NGramResult
+from fastbleu.language_models.model_result import NGramResult
 from fastbleu.language_models.perplexity import TOKENS, PerplexityResult
 from fastbleu.reports.sentence_tables import Columns, as_text, columns_beside, filled, rounded
 from fastbleu.stored import Format
@@ -67,7 +66,7 @@ def _sentence_batches(parts: Iterable[Scores]) -> Iterator[_Batch]:
             "cross_entropy": result.sentence_cross_entropies,
             "tokens": result.statistics[:, TOKENS].astype(np.int64),
         }
-        if isinstance(result, BackoffResult):
+        if isinstance(result, NGramResult):
             values["log10"] = result.sentence_log10
             values["unknown_words"] = result.sentence_unknown_words
         for start in range(0, result.segments, _ROWS_AT_ONCE):

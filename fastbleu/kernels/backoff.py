@@ -3,7 +3,7 @@
 No lookup waits for the one before it, so memory is asked for well ahead of its use.
 """
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from numba import types
@@ -25,13 +25,14 @@ from fastbleu.kernels.runtime.jit import (
 # Two numbers for each n-gram in turn: its log10 probability and its back-off weight.
 Weights = Annotated[NDArray[np.float32], reads(types.float32)]
 WeightsOut = Annotated[NDArray[np.float32], writes(types.float32)]
+AnyWeights = Annotated[NDArray[Any], reads(types.float32), reads(types.float64)]
 
 _AHEAD = 32
 
 
 @kernel
 def apply_order(
-    weights: Weights,
+    weights: AnyWeights,
     ids: Int32s,
     ends: Int32sOut,
     numbers: Int32sOut,
@@ -66,15 +67,16 @@ def add_up_rows(
     log10s: Floats,
     ids: Int32s,
     offsets: Int64s,
+    given: int,
     unknown_id: int,
     known: FloatsOut,
     unknown: FloatsOut,
     unknown_words: Int64sOut,
 ) -> None:
-    """Each row's totals over its known and its unknown words. Its first position is only given."""
+    """Each row's totals over its known and its unknown words. The first `given` are context."""
     for row in range(len(offsets) - 1):
         of_known, of_unknown, count = 0.0, 0.0, 0
-        for position in range(offsets[row] + 1, offsets[row + 1]):
+        for position in range(offsets[row] + given, offsets[row + 1]):
             is_unknown, value = ids[position] == unknown_id, log10s[position]
             of_known += 0.0 if is_unknown else value
             of_unknown += value if is_unknown else 0.0

@@ -14,16 +14,10 @@ from fastbleu import kernels
 from fastbleu.arrays import Array
 from fastbleu.errors import Hint, InputError, InputWarning, counted
 from fastbleu.inputs.advice import Advice
-from fastbleu.language_models.backoff_tables import (
-    END,
-    LOG10,
-    START,
-    UNKNOWN,
-    UNKNOWN_IN_CAPITALS,
-    BackoffTables,
-    Weights,
-)
+from fastbleu.language_models.backoff_tables import LOG10, BackoffTables, Weights
+from fastbleu.language_models.kneser_ney import UNKNOWN
 from fastbleu.language_models.logprobs import ROUNDING_NOISE
+from fastbleu.language_models.ngrams import END, START, Frame
 from fastbleu.limits import MAX_ORDER
 from fastbleu.matching.hash_tables import Lexicon, PairTable, bytes_of, with_slack
 from fastbleu.parallel import even_chunks, ordered_map, stop_if_abandoned
@@ -32,6 +26,9 @@ from fastbleu.readers.io.line_reader import LineReader, Lines
 from fastbleu.readers.io.streams import opened
 from fastbleu.reports.output_files import output_file
 from fastbleu.text.texts import Texts
+
+# What some toolkits call the unknown word.
+UNKNOWN_IN_CAPITALS = "<UNK>"
 
 # SRILM allows any text above the header. Past this many lines, the file is something else.
 MAX_LINES_ABOVE_HEADER = 1000
@@ -70,6 +67,11 @@ def is_model(texts: Texts) -> bool:
     lines = [line.strip() for line in texts[:MAX_LINES_ABOVE_HEADER].openings(_SHOWN_BYTES)]
     opening = "\n".join(filter(None, lines)).encode()
     return bool(re.search(rb"^\\data\\\nngram\s", opening, re.MULTILINE))
+
+
+def frame_of(lexicon: Lexicon) -> Frame:
+    frame = Frame.of(lexicon, UNKNOWN, 1)
+    return frame if frame.unknown >= 0 else Frame.of(lexicon, UNKNOWN_IN_CAPITALS, 1)
 
 
 @contextmanager

@@ -10,7 +10,8 @@ from fastbleu.engine.cluster import mapping_on
 from fastbleu.errors import InputError
 from fastbleu.inputs.advice import Advice
 from fastbleu.language_models import arpa
-from fastbleu.language_models.backoff_model import BackoffModel, ScoredChunk, scored_chunks
+from fastbleu.language_models.backoff_model import BackoffModel, scorer_of
+from fastbleu.language_models.scoring import ScoredChunk
 from fastbleu.language_models.text_stream import read_file_chunk
 from fastbleu.language_models.word_settings import unit_from
 from fastbleu.parallel import process_lock
@@ -53,7 +54,7 @@ def _score(
     readers = (functools.partial(read_file_chunk, source, chunk, unit) for chunk in chunks)
     return [
         (chunk if keep else chunk.summed())._replace(advice=advice | chunk.advice)
-        for chunk in scored_chunks(model, lambda _: readers, 1)
+        for chunk in scorer_of(model).chunks(readers, 1)
     ]
 
 

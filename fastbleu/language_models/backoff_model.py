@@ -1,28 +1,21 @@
 """N-gram models as KenLM estimates, stores and scores them."""
 
-import math
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import pairwise
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
-import numpy as np
-
-from fastbleu.arrays import Floats, Int64s
 from fastbleu.errors import Hint, InputError, Option, check_choice, check_integer
-from fastbleu.inputs.advice import Advice, Advisor
-from fastbleu.inputs.labels import labels_of
+from fastbleu.inputs.advice import Advisor
 from fastbleu.inputs.word_chunks import origin_of
-from fastbleu.language_models import arpa
-from fastbleu.language_models.advice import marker_advice, place_of, vocabulary_advice
-from fastbleu.language_models.backoff_tables import SYMBOLS, BackoffTables, Totals
-from fastbleu.language_models.kneser_ney import Counts
-from fastbleu.language_models.ngram_model import NGramResult, check_same_tokens, signed, word_fields
-from fastbleu.language_models.perplexity import Perplexity, rows_of
-from fastbleu.language_models.text_stream import Reader, readers_of
+from fastbleu.language_models import arpa, kneser_ney
+from fastbleu.language_models.advice import place_of
+from fastbleu.language_models.backoff_tables import BackoffTables
+from fastbleu.language_models.model_result import ModelPerplexity, NGramResult
+from fastbleu.language_models.ngrams import Counter
+from fastbleu.language_models.scoring import Scorer
+from fastbleu.language_models.text_stream import Sentences, read_all
 from fastbleu.language_models.word_settings import (
     KENLM,
     comments_for,
@@ -31,82 +24,13 @@ from fastbleu.language_models.word_settings import (
     unit_from,
 )
 from fastbleu.limits import MAX_ORDER
-from fastbleu.metrics.base import Source
-from fastbleu.parallel import ordered_map, progress_bar
-from fastbleu.readers.io.blocks import note_absent
+from fastbleu.parallel import progress_bar
 from fastbleu.stored import Stored
 from fastbleu.text.tokens import IDS, LISTS, Origin
 from fastbleu.tokenizers.rules import BUILT_IN
 from fastbleu.tokenizers.units import Tokenizer, Words
 
-_LN_10 = math.log(10)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class BackoffResult(NGramResult):
-    # `Totals`, a row for each text. Float64 holds their counts exactly.
-    _totals: Floats = field(kw_only=True)
-
-    @property
-    def sentence_log10(self) -> Floats:
-        """Each text's total log10 probability, which is KenLM's `score`."""
-        totals = Totals(*self._totals.T)
-        return totals.known + totals.unknown
-
-    @property
-    def sentence_unknown_words(self) -> Int64s:
-        return Totals(*self._totals.T).unknown_words.astype(np.int64)
-
-    def by(self, labels: Any = None) -> dict[Any, "BackoffResult"]:
-        if labels is None:
-            return super().by()
-        grouping = labels_of(labels, "labels")
-        grouping.check_length(self.segments, "labels")
-        parts = zip(grouping.values, grouping.split(self._totals), strict=True)
-        return {label: result_of(self.metric, [Totals(*part.T)]) for label, part in parts}
-
-
-def result_of(metric: Perplexity, parts: Sequence[Totals]) -> BackoffResult:
-    """For the texts of all these parts in turn."""
-    table = np.concatenate([np.array(part, np.float64) for part in parts], axis=1)
-    known, unknown, unknown_words, tokens = table
-    rows = rows_of(0 - _LN_10 * (known + unknown), tokens)
-    sums = np.array([column.sum() for column in rows.T])
-    own = int(unknown_words.sum()), float(0 - _LN_10 * known.sum())
-    return BackoffResult(metric, sums, len(rows), Source(), rows, 1, *own, _totals=table.T)
-
-
-class ScoredChunk(NamedTuple):
-    """The totals of some texts, after `first` earlier ones, and their table's kept columns."""
-
-    metric: Perplexity
-    totals: Totals
-    first: int
-    size: int
-    advice: Advice
-    kept: dict[str, list[Any]]
-    name: str
-    absent: int
-
-    def summed(self, *following: "ScoredChunk") -> "ScoredChunk":
-        """With one row of totals for all the texts of these chunks."""
-        chunks = [self, *following]
-        sums = np.sum([[column.sum() for column in chunk.totals] for chunk in chunks], axis=0)
-        size, absent = sum(chunk.size for chunk in chunks), sum(chunk.absent for chunk in chunks)
-        return self._replace(totals=Totals(*sums[:, None]), size=size, absent=absent)
-
-
-def advised(
-    chunks: Iterable[ScoredChunk], advance: Callable[[int], object]
-) -> Iterator[ScoredChunk]:
-    """The same chunks, with their progress shown and each kind of warning given once."""
-    advisor, name, absent = Advisor([]), "", 0
-    for chunk in chunks:
-        advisor.give(chunk.advice)
-        advance(chunk.size)
-        name, absent = chunk.name, absent + chunk.absent
-        yield chunk
-    note_absent(name, absent)
+BackoffResult = NGramResult  # released pickles name it
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -153,22 +77,19 @@ class BackoffModel(Stored):
         check_choice("discount_fallback", discount_fallback, (False, True))
         check_choice("skip_symbols", skip_symbols, (False, True))
         unit = unit_for(tokenize, lowercase=lowercase, normalize=normalize, training=True)
-        counts, advisor, absent = Counts(order), Advisor([]), 0
-        chunks = ordered_map(lambda read: read(), readers_of(texts, unit), workers)
-        with progress_bar(progress, _length_of(texts), "texts") as advance:
-            for chunk in chunks:  # there is at least one
-                if (marked := counts.add(chunk.rows)) is not None:
-                    if not skip_symbols:
-                        raise _has_symbols(chunk.name, chunk.first + marked)
-                    chunk.advice.pop("markers", None)
-                advisor.give(chunk.advice)
-                advance(len(chunk.rows.lengths))
-                absent += chunk.absent
-        note_absent(chunk.name, absent)
-        if counts.lexicon.count == len(SYMBOLS):
+        counter = Counter(order, kneser_ney.SYMBOLS, range(order))
+
+        def count(chunk: Sentences) -> None:
+            if (marked := kneser_ney.count(counter, chunk.spelled())) is not None:
+                if not skip_symbols:
+                    raise _has_symbols(chunk.name, chunk.first + marked)
+                chunk.advice.pop("markers", None)
+
+        origin = read_all(texts, unit, count, workers, progress)
+        if counter.ngrams.lexicon.count == len(kneser_ney.SYMBOLS):
             raise InputError("there is no word to estimate the model from")
-        tables = counts.estimate(thresholds, discount_fallback)
-        return cls(tables, _scoring_unit(unit, chunk.origin))
+        tables = kneser_ney.estimate(counter, thresholds, discount_fallback)
+        return cls(tables, _scoring_unit(unit, origin))
 
     @classmethod
     def load(
@@ -194,7 +115,7 @@ class BackoffModel(Stored):
 
     @property
     def order(self) -> int:
-        return len(self._tables.weights)
+        return self._tables.order
 
     @property
     def counts(self) -> tuple[int, ...]:
@@ -208,12 +129,9 @@ class BackoffModel(Stored):
 
     def perplexity(
         self, texts: Any, *, workers: int | None = None, progress: bool = False
-    ) -> BackoffResult:
+    ) -> NGramResult:
         """Score each word of each text after one <s>, and one </s> after its last word."""
-        scored = scored_chunks(self, partial(readers_of, texts), workers)
-        with closing(scored), progress_bar(progress, _length_of(texts), "texts") as advance:
-            chunks = list(advised(scored, advance))
-        return result_of(chunks[0].metric, [chunk.totals for chunk in chunks])
+        return scorer_of(self).perplexity(texts, workers, progress)
 
     def __repr__(self) -> str:
         return f"BackoffModel(order={self.order}, counts={self.counts})"
@@ -232,25 +150,12 @@ def write_model(
         arpa.write(file, model._tables, comments_for(model._unit), workers, advance)
 
 
-def scored_chunks(
-    model: BackoffModel, readers: Callable[[Words], Iterable[Reader]], workers: int | None
-) -> Generator[ScoredChunk, None, None]:
-    """In order. `readers` is told how the model cuts text."""
-    tables, own = model._tables, origin_of(model._unit)
-    metric = signed({"order": model.order, "model": tables.checksum} | word_fields(own))
-
-    def score(read: Reader) -> ScoredChunk:
-        rows, origin, name, first, advice, kept, absent = read()
-        if own.tokenizer != KENLM and len(rows.words):
-            check_same_tokens(own, origin)
-        totals, marked = tables.totals(rows)
-        if marked is not None:
-            advice = marker_advice(name, first + marked) | advice
-        if not first:
-            advice |= vocabulary_advice(rows, tables.lexicon)
-        return ScoredChunk(metric, totals, first, len(rows.lengths), advice, kept, name, absent)
-
-    yield from ordered_map(score, readers(model._unit), workers)
+def scorer_of(model: BackoffModel) -> Scorer:
+    tables, origin = model._tables, origin_of(model._unit)
+    metric = ModelPerplexity.of({"order": model.order, "model": tables.checksum}, origin)
+    # A file that records no tokenizer may have been made with any.
+    needed = None if origin.tokenizer == KENLM else origin
+    return Scorer(tables, arpa.frame_of(tables.lexicon), model._unit, needed, metric)
 
 
 def _scoring_unit(training: Words, origin: Origin) -> Words:
@@ -279,10 +184,6 @@ def _has_symbols(name: str, row: int) -> InputError:
         place=place_of(name, row),
         hint=Hint.naming("drop them with {}", Option("skip_symbols", True)),
     )
-
-
-def _length_of(texts: Any) -> int | None:
-    return len(texts) if isinstance(texts, list | tuple) else None
 
 
 def _name_of(path: Any) -> str:

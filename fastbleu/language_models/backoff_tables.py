@@ -1,29 +1,26 @@
-"""A back-off model's n-grams and weights, and the log10 probabilities that they give.
+"""The weights of a model's n-grams, and the log10 probabilities that they give to a text.
 
-N-grams are numbered as in `ngram_counts`: by the number of their context, and their last word.
+Every smoothing ends in this form: a word's probability is that of the longest listed n-gram that
+ends in it, times the back-off weights of the longer contexts before it.
 """
 
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastbleu import kernels
-from fastbleu.arrays import Floats, Int32s, Int64s, offsets_of
+from fastbleu.arrays import Array, Floats, Int32s, Int64s
 from fastbleu.inputs.word_chunks import WordRows
-from fastbleu.matching.hash_tables import Lexicon, PairTable, bytes_of
-from fastbleu.stored import Stored
-
-UNKNOWN, START, END = SYMBOLS = "<unk>", "<s>", "</s>"
-
-# What some toolkits call the unknown word.
-UNKNOWN_IN_CAPITALS = "<UNK>"
+from fastbleu.language_models.ngrams import Frame, NGrams
+from fastbleu.matching.hash_tables import Lexicon, PairTable, bytes_of, with_slack
 
 # `[n-grams, 2]`: the log10 probability, and the back-off weight, which is 0 at the highest order.
-Weights = NDArray[np.float32]
+# KenLM's are float32, and those of nltk.lm float64.
+Weights = NDArray[np.floating[Any]]
 LOG10, BACKOFF = range(2)
 
 
@@ -36,23 +33,39 @@ class Totals(NamedTuple):
     tokens: Int64s
 
 
-def framed(ids: Int32s, lengths: Int64s, start: int, end: int) -> tuple[Int32s, Int64s]:
-    """Rows end to end, each between one start id and one end id, and their offsets."""
-    offsets = offsets_of(lengths + 2)
-    rows, is_word = np.empty(offsets[-1], np.int32), np.ones(offsets[-1], bool)
-    for places, symbol in (offsets[:-1], start), (offsets[1:] - 1, end):
-        rows[places], is_word[places] = symbol, False
-    rows[is_word] = ids
-    return rows, offsets
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class BackoffTables(Stored):
-    """`weights[n - 1]` belongs to the n-grams, which `tables[n - 2]` numbers."""
+class BackoffTables(NGrams):
+    """`weights[level]` belongs to the n-grams of that level."""
 
-    lexicon: Lexicon
-    tables: list[PairTable]
     weights: list[Weights]
+
+    @staticmethod
+    def blank(ngrams: NGrams, dtype: type[np.floating[Any]]) -> "BackoffTables":
+        """With weights of 0, for a smoothing to fill in."""
+        weights = [np.zeros((ngrams.distinct(level), 2), dtype) for level in range(ngrams.order)]
+        return BackoffTables(ngrams.lexicon, ngrams.tables, weights)
+
+    def fill(self, level: int, probabilities: Array, freed: Array) -> None:
+        """Set a level's probabilities, and the share that each context leaves to the one below."""
+        with np.errstate(divide="ignore"):
+            self.weights[level][:, LOG10] = np.log10(np.minimum(probabilities, 1))
+            if level:
+                self.weights[level - 1][:, BACKOFF] = np.log10(freed)
+
+    def only(self, kept: list[Array]) -> "BackoffTables":
+        """The n-grams that are flagged at each level. Their contexts and words must be too."""
+        if all(flags.all() for flags in kept):
+            return self
+        lexicon, tables = Lexicon(), []
+        lexicon.number(with_slack(self.lexicon.words()[kept[0]]), add=True)
+        numbers = ids = np.cumsum(kept[0], dtype=np.int32) - 1
+        for table, flags in zip(self.tables, kept[1:], strict=True):
+            contexts, words = table.pairs_at(np.flatnonzero(flags).astype(np.int32))
+            tables.append(PairTable(len(words)))
+            tables[-1].number(numbers[contexts], ids[words], add=True)
+            numbers = np.cumsum(flags, dtype=np.int32) - 1
+        weights = [weights[flags] for weights, flags in zip(self.weights, kept, strict=True)]
+        return BackoffTables(lexicon, tables, weights)
 
     @cached_property
     def checksum(self) -> str:
@@ -62,16 +75,17 @@ class BackoffTables(Stored):
             checksum = zlib.crc32(weights.astype("<f4", copy=False).data, checksum)
         return f"{checksum:08x}"
 
-    def totals(self, sentences: WordRows) -> tuple[Totals, int | None]:
+    def totals(self, sentences: WordRows, frame: Frame) -> tuple[Totals, int | None]:
         """The texts' totals, and the first row that has <s> or </s> among its own words."""
-        unknown, start, end = self._symbols
-        ids = self.lexicon.number(sentences.words, add=False)
-        marked = sentences.row_of_first((ids == start) | (ids == end))
-        np.putmask(ids, ids < 0, unknown)
-        ids, offsets = framed(ids, sentences.lengths, start, end)
-        known, of_unknown = np.empty((2, len(sentences.lengths)))
-        totals = Totals(known, of_unknown, np.empty(len(known), np.int64), sentences.lengths + 1)
-        kernels.backoff.add_up_rows(self.log10s(ids, offsets), ids, offsets, unknown, *totals[:3])
+        ids, lengths = self.lexicon.number(sentences.words, add=False), sentences.lengths
+        np.putmask(ids, ids < 0, frame.unknown)
+        marked = sentences.row_of_first((ids == frame.start) | (ids == frame.end))
+        ids, offsets = frame.around(ids, lengths)
+        known, of_unknown = np.empty((2, len(lengths)))
+        totals = Totals(known, of_unknown, np.empty(len(known), np.int64), lengths + frame.width)
+        kernels.backoff.add_up_rows(
+            self.log10s(ids, offsets), ids, offsets, frame.width, frame.unknown, *totals[:3]
+        )
         return totals, marked
 
     def log10s(self, ids: Int32s, offsets: Int64s) -> Floats:
@@ -87,16 +101,3 @@ class BackoffTables(Stored):
             if level < len(self.tables):
                 numbers = self.tables[level].number(numbers[:count], following[:count], add=False)
         return log10s[:-1]
-
-    def spelled(self, order: int, numbers: Int32s) -> Int32s:
-        """The ids of the words of these n-grams, as `[order, n-grams]`."""
-        ids = np.empty((order, len(numbers)), np.int32)
-        for level in range(order - 1, 0, -1):
-            numbers, ids[level] = self.tables[level - 1].pairs_at(numbers)
-        ids[0] = numbers
-        return ids
-
-    @cached_property
-    def _symbols(self) -> tuple[int, int, int]:
-        unknown, start, end, capitals = self.lexicon.ids_of([*SYMBOLS, UNKNOWN_IN_CAPITALS])
-        return capitals if unknown < 0 else unknown, start, end

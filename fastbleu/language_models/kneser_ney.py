@@ -1,6 +1,6 @@
 """Interpolated modified Kneser-Ney (Chen and Goodman, 1998), with the numbers of KenLM's lmplz.
 
-A level is an order less one. Each step works on all the n-grams of a level at once.
+Each step works on all the n-grams of a level at once.
 """
 
 from collections.abc import Sequence
@@ -10,80 +10,56 @@ import numpy as np
 from fastbleu.arrays import Array, Floats, Int32s, Int64s
 from fastbleu.errors import Hint, InputError, Option
 from fastbleu.inputs.word_chunks import WordRows
-from fastbleu.language_models.backoff_tables import (
-    BACKOFF,
-    LOG10,
-    SYMBOLS,
-    BackoffTables,
-    Weights,
-    framed,
-)
-from fastbleu.language_models.ngram_counts import suffixes_of, tallied
-from fastbleu.matching.hash_tables import Lexicon, PairTable, with_slack
-from fastbleu.matching.ngrams import prefixes
+from fastbleu.language_models.backoff_tables import LOG10, BackoffTables
+from fastbleu.language_models.ngrams import END, START, Counter, Frame
 from fastbleu.parallel import stop_if_abandoned
 
+# Every model opens with these words, in this order.
+UNKNOWN = "<unk>"
+SYMBOLS = (UNKNOWN, START, END)
 _UNKNOWN, _START, _END = range(len(SYMBOLS))
 
 # For the counts 0, 1, 2, and 3 or more.
 _FALLBACK_DISCOUNTS = (0, 0.5, 1, 1.5)
 
 
-class Counts:
-    """How often each n-gram of every order has occurred so far."""
+def count(counter: Counter, sentences: WordRows) -> int | None:
+    """Count these texts without any `SYMBOLS` in them. Returns the first row that had one."""
+    ids, lengths = counter.ngrams.lexicon.number(sentences.words, add=True), sentences.lengths
+    if (marked := sentences.row_of_first(ids <= _END)) is not None:
+        dropped = np.searchsorted(np.flatnonzero(ids <= _END), np.cumsum(lengths))
+        ids, lengths = ids[ids > _END], lengths - np.diff(dropped, prepend=0)
+    counter.add(*Frame(_START, _END, _UNKNOWN, 1).around(ids, lengths))
+    return marked
 
-    def __init__(self, order: int) -> None:
-        self.lexicon, self.tables = Lexicon(), [PairTable() for _ in range(order - 1)]
-        self.lexicon.ids_of(SYMBOLS, add=True)
-        self._counts = [np.zeros(1, np.int64) for _ in range(order)]
 
-    def add(self, sentences: WordRows) -> int | None:
-        """Count these texts without any `SYMBOLS` in them. Returns the first row that had one."""
-        ids, lengths = self.lexicon.number(sentences.words, add=True), sentences.lengths
-        if (marked := sentences.row_of_first(ids <= _END)) is not None:
-            dropped = np.searchsorted(np.flatnonzero(ids <= _END), np.cumsum(lengths))
-            ids, lengths = ids[ids > _END], lengths - np.diff(dropped, prepend=0)
-        ids, offsets = framed(ids, lengths, _START, _END)
-        numbers = ids
-        for level, counts in enumerate(self._counts):
-            if level:
-                numbers = self.tables[level - 1].number(prefixes(numbers, offsets), ids, add=True)
-            self._counts[level] = tallied(counts, numbers, self._distinct(level))
-        return marked
-
-    def estimate(self, thresholds: Sequence[int], fallback: bool) -> BackoffTables:
-        """The model, less the n-grams that occur no more often than their order's threshold."""
-        raw = [counts[: self._distinct(level)] for level, counts in enumerate(self._counts)]
-        raw[0][_START] = 0
-        kept = [counts > threshold for counts, threshold in zip(raw, thresholds, strict=True)]
-        kept[0][: len(SYMBOLS)] = True
-        suffixes = list(suffixes_of(self.tables))
-        weights: list[Weights] = []
-        first_words, last = np.arange(len(raw[0]), dtype=np.int32), len(raw[0]) - 1
-        lower = np.array([1 / (np.count_nonzero(kept[0]) - 1)])  # <s> is never predicted
-        for level, counts in enumerate(raw):
-            stop_if_abandoned()
-            contexts = self.tables[level - 1].pairs[0] if level else np.zeros(len(counts), np.int32)
-            if level:
-                first_words, lower = first_words[contexts], lower[suffixes[level - 1]]
-                last = _last_in_suffix_order(suffixes[level - 1], last, first_words)
-            adjusted = counts
-            if level < len(suffixes):
-                adjusted = np.bincount(suffixes[level], minlength=len(counts))
-                np.copyto(adjusted, counts, where=first_words == _START)
-            discounts = _discounts(_counts_of_counts(adjusted, counts, last), level + 1, fallback)
-            size = len(raw[level - 1]) if level else 1
-            lower, freed = _interpolated(adjusted, discounts, kept[level], contexts, size, lower)
-            weights.append(np.zeros((len(counts), 2), np.float32))
-            with np.errstate(divide="ignore"):
-                weights[level][:, LOG10] = np.log10(np.minimum(lower, 1))
-                if level:
-                    weights[level - 1][:, BACKOFF] = np.log10(freed)
-        weights[0][_START, LOG10] = 0
-        return _pruned(BackoffTables(self.lexicon, self.tables, weights), kept)
-
-    def _distinct(self, level: int) -> int:
-        return self.tables[level - 1].count if level else self.lexicon.count
+def estimate(counter: Counter, thresholds: Sequence[int], fallback: bool) -> BackoffTables:
+    """The model, less the n-grams that occur no more often than their order's threshold."""
+    model = BackoffTables.blank(counter.ngrams, np.float32)
+    raw = [counter.counts(level) for level in range(model.order)]
+    raw[0][_START] = 0
+    kept = [counts > threshold for counts, threshold in zip(raw, thresholds, strict=True)]
+    kept[0][: len(SYMBOLS)] = True
+    suffixes = list(model.suffixes())
+    first_words, last = np.arange(len(raw[0]), dtype=np.int32), len(raw[0]) - 1
+    lower = np.array([1 / (np.count_nonzero(kept[0]) - 1)])  # <s> is never predicted
+    for level, counts in enumerate(raw):
+        stop_if_abandoned()
+        contexts = model.contexts(level)
+        if level:
+            first_words, lower = first_words[contexts], lower[suffixes[level - 1]]
+            last = _last_in_suffix_order(suffixes[level - 1], last, first_words)
+        adjusted = counts
+        if level < len(suffixes):
+            adjusted = np.bincount(suffixes[level], minlength=len(counts))
+            np.copyto(adjusted, counts, where=first_words == _START)
+        discounts = _discounts(_counts_of_counts(adjusted, counts, last), level + 1, fallback)
+        size = model.distinct(level - 1)
+        lower, freed = _interpolated(adjusted, discounts, kept[level], contexts, size, lower)
+        model.fill(level, lower, freed)
+    model.weights[0][_START, LOG10] = 0
+    # Thresholds never fall as the order rises, so what is kept has its context and its words.
+    return model.only(kept)
 
 
 def _last_in_suffix_order(suffixes: Int32s, shorter: int, first_words: Int32s) -> int:
@@ -130,19 +106,3 @@ def _interpolated(
     probabilities += freed[contexts] * lower
     probabilities /= totals[contexts]
     return probabilities, np.divide(freed, totals, out=np.ones(size), where=totals > 0)
-
-
-def _pruned(model: BackoffTables, kept: list[Array]) -> BackoffTables:
-    """Thresholds never fall as the order rises, so what is kept has its context and its words."""
-    if all(flags.all() for flags in kept):
-        return model
-    lexicon, tables = Lexicon(), []
-    lexicon.number(with_slack(model.lexicon.words()[kept[0]]), add=True)
-    numbers = ids = np.cumsum(kept[0], dtype=np.int32) - 1
-    for table, flags in zip(model.tables, kept[1:], strict=True):
-        contexts, words = table.pairs_at(np.flatnonzero(flags).astype(np.int32))
-        tables.append(PairTable(len(words)))
-        tables[-1].number(numbers[contexts], ids[words], add=True)
-        numbers = np.cumsum(flags, dtype=np.int32) - 1
-    weights = [weights[flags] for weights, flags in zip(model.weights, kept, strict=True)]
-    return BackoffTables(lexicon, tables, weights)

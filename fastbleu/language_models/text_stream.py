@@ -10,7 +10,7 @@ import numpy as np
 
 from fastbleu import parallel
 from fastbleu.errors import Hint, InputError
-from fastbleu.inputs.advice import Advice
+from fastbleu.inputs.advice import Advice, Advisor
 from fastbleu.inputs.chunks import ROW_SIZE
 from fastbleu.inputs.word_chunks import WordChunks, WordRows, origin_of, word_chunks, words_of
 from fastbleu.language_models.advice import text_advice
@@ -18,11 +18,11 @@ from fastbleu.language_models.arpa import is_model
 from fastbleu.matching.hash_tables import with_slack
 from fastbleu.readers.align.aligned import FileChunk, chunks_of_texts
 from fastbleu.readers.formats.sources import Source, text_source
-from fastbleu.readers.io.blocks import NUMBERING
+from fastbleu.readers.io.blocks import NUMBERING, note_absent
 from fastbleu.readers.io.line_reader import Lines
 from fastbleu.readers.options import Reading
 from fastbleu.text.texts import Texts
-from fastbleu.text.tokens import IDS, Origin
+from fastbleu.text.tokens import IDS, LISTS, Origin
 from fastbleu.tokenizers.units import Words
 
 
@@ -36,6 +36,23 @@ class Sentences(NamedTuple):
     advice: Advice
     kept: dict[str, list[Any]]
     absent: int = 0  # texts that a table lacks, and that count as empty
+
+    def spelled(self) -> WordRows:
+        """The rows, with any ids in decimal digits, as an ARPA file has them."""
+        if self.origin != IDS:
+            return self.rows
+        words, lengths = self.rows
+        ids, places = np.unique(words.data[: 8 * len(words)].view(np.int64), return_inverse=True)
+        return WordRows(with_slack(Texts.of(map(str, ids.tolist())))[places], lengths)
+
+    def check_origin(self, fitted: Origin) -> None:
+        """Lists of words could have come from any tokenizer, so they go with every one."""
+        both = fitted, self.origin
+        if len(self.rows.words) and fitted != self.origin and (IDS in both or LISTS not in both):
+            raise InputError(
+                f"the model was fitted on tok:{fitted}, but these texts are tok:{self.origin}: "
+                "give both in the same form"
+            )
 
 
 # Does the work of reading and cutting a chunk, on any thread.
@@ -64,6 +81,30 @@ def readers_of(texts: Any, unit: Words) -> Iterator[Reader]:
         first += chunks.slices[-1].stop if chunks.slices else 0
     if not first:
         raise InputError("there are no texts")
+
+
+def read_all(
+    texts: Any, unit: Words, take: Callable[[Sentences], None], workers: int | None, progress: bool
+) -> Origin:
+    """Hand over each chunk of a training text in turn. Returns where its words came from."""
+    advisor, absent, origin = Advisor([]), 0, None
+    with parallel.progress_bar(progress, count_of(texts), "texts") as advance:
+        for chunk in parallel.ordered_map(lambda read: read(), readers_of(texts, unit), workers):
+            if origin is not None:
+                chunk.check_origin(origin)
+            elif len(chunk.rows.words):
+                origin = chunk.origin
+            take(chunk)
+            advisor.give(chunk.advice)
+            advance(len(chunk.rows.lengths))
+            absent += chunk.absent
+    note_absent(chunk.name, absent)
+    return origin or chunk.origin
+
+
+def count_of(texts: Any) -> int | None:
+    """How many texts there are, where that is known before they are read."""
+    return len(texts) if isinstance(texts, list | tuple) else None
 
 
 def read_file_chunk(source: Source, chunk: FileChunk, unit: Words) -> Sentences:
@@ -117,13 +158,6 @@ def _batches(texts: Iterable[Any]) -> Iterator[list[Any]]:
 
 def _read(chunks: WordChunks, chunk: slice, before: int) -> Sentences:
     rows, first = chunks.read(chunk), before + chunk.start
-    if chunks.origin == IDS:
-        rows = WordRows(_in_decimal(rows.words), rows.lengths)
-    advice = {} if first else text_advice(rows, "texts", chunks.from_strings)
+    judged = not first and chunks.origin != IDS
+    advice = text_advice(rows, "texts", chunks.from_strings) if judged else {}
     return Sentences(rows, chunks.origin, "texts", first, advice, {})
-
-
-def _in_decimal(words: Texts) -> Texts:
-    """Ids as an ARPA file has them, from the eight bytes of each."""
-    ids, places = np.unique(words.data[: 8 * len(words)].view(np.int64), return_inverse=True)
-    return with_slack(Texts.of(map(str, ids.tolist())))[places]

@@ -63,6 +63,7 @@ def corpora(words):
     return st.lists(st.lists(st.sampled_from(words), max_size=7), max_size=6)
 
 
+@pytest.mark.filterwarnings("ignore:.*the model adds its own")
 @settings(max_examples=200)
 @given(
     corpora([*"abcabc", "<UNK>", "<s>", "</s>"]),
@@ -201,7 +202,7 @@ def test_the_limit_on_distinct_entries(monkeypatch):
         (lambda: fb.NGramModel(smooth="kneser-ney", smooth_value=2), "from 0 to 1"),
         (lambda: fb.NGramModel(tokenize="words"), "tokenize"),
         (lambda: fb.NGramModel().perplexity(TRAIN), "fit"),
-        (lambda: fb.NGramModel().fit("a b c"), "list of segments"),
+        (lambda: fb.NGramModel().fit("a b c"), "list of texts"),
         (lambda: fb.NGramModel().fit([]), "no texts"),
         (lambda: fb.NGramModel().fit([[], []]), "no word"),
         (lambda: fb.NGramModel().fit(["a", None]), r"texts\[1\] is None"),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fastbleu as fb
-from fastbleu.language_models import ngram_model
+from fastbleu.language_models import text_stream
 
 RNG = np.random.default_rng(0)
 TRAIN = ["a b c", "a b d"]
@@ -171,7 +171,7 @@ def test_unspaced_text_is_told_a_tokenizer(fit):
 
 @pytest.mark.parametrize("change", [list.pop, lambda row: row.append("d")])
 def test_token_lists_may_change_size_while_they_are_read(monkeypatch, change):
-    rows, measured = [["a", "b", "c"] for _ in range(60)], ngram_model.word_chunks
+    rows, measured = [["a", "b", "c"] for _ in range(60)], text_stream.word_chunks
 
     def changed_once_measured(*arguments):
         chunks = measured(*arguments)
@@ -179,6 +179,6 @@ def test_token_lists_may_change_size_while_they_are_read(monkeypatch, change):
         return chunks
 
     with monkeypatch.context() as patch:
-        patch.setattr(ngram_model, "word_chunks", changed_once_measured)
+        patch.setattr(text_stream, "word_chunks", changed_once_measured)
         model = fb.NGramModel().fit(rows)
     assert model.perplexity(rows).score == fb.NGramModel().fit(rows).perplexity(rows).score

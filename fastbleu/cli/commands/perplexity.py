@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
 from typing import Any
 
 from fastbleu.api import perplexity
@@ -27,15 +27,11 @@ from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError, InputWarning, Place, counted, warn
 from fastbleu.inputs.advice import Advisor, advice_on_strings
 from fastbleu.language_models import arpa
-from fastbleu.language_models.backoff_model import (
-    BackoffModel,
-    ScoredChunk,
-    advised,
-    result_of,
-    scored_chunks,
-)
-from fastbleu.language_models.ngram_model import SMOOTHING, NGramModel, NGramResult
+from fastbleu.language_models.backoff_model import BackoffModel, scorer_of
+from fastbleu.language_models.model_result import NGramResult
+from fastbleu.language_models.ngram_model import SMOOTHING, NGramModel
 from fastbleu.language_models.perplexity import Perplexity, PerplexityResult
+from fastbleu.language_models.scoring import ScoredChunk, advised
 from fastbleu.language_models.text_stream import not_text, readers_of
 from fastbleu.metrics.base import Source
 from fastbleu.parallel import progress_bar
@@ -268,8 +264,8 @@ def _from_backoff_model(
     source, settings = text_source(path, reading_from(args)), named_word_settings(args)
     with client_from(args) as client, progress_bar(progress, unit="texts") as advance:
         if client is None:
-            model = BackoffModel.load(args.model, **settings)
-            chunks = scored_chunks(model, partial(readers_of, source), args.workers)
+            scorer = scorer_of(BackoffModel.load(args.model, **settings))
+            chunks = scorer.chunks(readers_of(source, scorer.unit), args.workers)
         else:
             from fastbleu.language_models.backoff_cluster import scored_on
 
@@ -277,7 +273,7 @@ def _from_backoff_model(
         with closing(chunks):
             parts: Iterable[ScoredChunk] = advised(chunks, advance)
             for chunk in parts if args.sentence_level else [reduce(ScoredChunk.summed, parts)]:
-                result = result_of(chunk.metric, [chunk.totals])
+                result = NGramResult.of(chunk.metric, [chunk.totals])
                 yield Scores(_signed(result, args), chunk.first, chunk.kept)
 
 

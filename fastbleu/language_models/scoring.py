@@ -1,0 +1,90 @@
+"""A stream of texts scored by an n-gram model of any kind."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastbleu.inputs.advice import Advice, Advisor
+from fastbleu.language_models.advice import marker_advice, vocabulary_advice
+from fastbleu.language_models.backoff_tables import BackoffTables, Totals
+from fastbleu.language_models.model_result import NGramResult
+from fastbleu.language_models.ngrams import Frame
+from fastbleu.language_models.perplexity import Perplexity, check_anything_scored
+from fastbleu.language_models.text_stream import Reader, count_of, readers_of
+from fastbleu.parallel import ordered_map, progress_bar
+from fastbleu.readers.io.blocks import note_absent
+from fastbleu.text.tokens import IDS, Origin
+from fastbleu.tokenizers.units import Words
+
+
+class ScoredChunk(NamedTuple):
+    """The totals of some texts, after `first` earlier ones, and their table's kept columns."""
+
+    metric: Perplexity
+    totals: Totals
+    first: int
+    size: int
+    advice: Advice
+    kept: dict[str, list[Any]]
+    name: str
+    absent: int
+
+    def summed(self, *following: "ScoredChunk") -> "ScoredChunk":
+        """With one row of totals for all the texts of these chunks."""
+        chunks = [self, *following]
+        sums = np.sum([[column.sum() for column in chunk.totals] for chunk in chunks], axis=0)
+        size, absent = sum(chunk.size for chunk in chunks), sum(chunk.absent for chunk in chunks)
+        return self._replace(totals=Totals(*sums[:, None]), size=size, absent=absent)
+
+
+class Scorer(NamedTuple):
+    """All that scoring needs of a model. `origin` is None where tokens of any origin will do."""
+
+    tables: BackoffTables
+    frame: Frame
+    unit: Words
+    origin: Origin | None
+    metric: Perplexity
+
+    def perplexity(self, texts: Any, workers: int | None, progress: bool) -> NGramResult:
+        scored = self.chunks(readers_of(texts, self.unit), workers)
+        with closing(scored), progress_bar(progress, count_of(texts), "texts") as advance:
+            totals = [chunk.totals for chunk in advised(scored, advance)]
+        result = NGramResult.of(self.metric, totals)
+        check_anything_scored(result.sums, result.segments)
+        return result
+
+    def chunks(
+        self, readers: Iterable[Reader], workers: int | None
+    ) -> Generator[ScoredChunk, None, None]:
+        """In order."""
+        yield from ordered_map(self._score, readers, workers)
+
+    def _score(self, read: Reader) -> ScoredChunk:
+        sentences = read()
+        if self.origin is not None:
+            sentences.check_origin(self.origin)
+        rows = sentences.rows if self.origin == IDS else sentences.spelled()
+        _, _, name, first, advice, kept, absent = sentences
+        totals, marked = self.tables.totals(rows, self.frame)
+        if marked is not None:
+            advice = marker_advice(name, first + marked) | advice
+        if not first and sentences.origin != IDS:
+            advice |= vocabulary_advice(rows, self.tables.lexicon)
+        size = len(rows.lengths)
+        return ScoredChunk(self.metric, totals, first, size, advice, kept, name, absent)
+
+
+def advised(
+    chunks: Iterable[ScoredChunk], advance: Callable[[int], object]
+) -> Iterator[ScoredChunk]:
+    """The same chunks, with their progress shown and each kind of warning given once."""
+    advisor, name, absent = Advisor([]), "", 0
+    for chunk in chunks:
+        advisor.give(chunk.advice)
+        advance(chunk.size)
+        name, absent = chunk.name, absent + chunk.absent
+        yield chunk
+    note_absent(name, absent)
