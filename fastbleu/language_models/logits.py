@@ -7,25 +7,13 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Array, Floats, Int64s, as_array
-from fastbleu.errors import InputError, InputWarning, Place, check_choice, check_integer, warn
-from fastbleu.language_models.logprobs import as_flags, is_bfloat16, row_sums
+from fastbleu.checks.logits import Predictions, findings_in_logits
+from fastbleu.errors import InputError, check_choice, check_integer
+from fastbleu.language_models.logprobs import Losses, as_flags, is_bfloat16, row_sums
 from fastbleu.parallel import even_chunks, for_each
 
 # Logits that the kernel reads in the time of one unit of `parallel.CHUNK_SIZE`.
 _LOGITS_PER_UNIT = 8
-
-_SAMPLED_ROWS = 4
-
-# In a smaller vocabulary, or with fewer hits, the best logit is the target by chance.
-_TELLING_VOCABULARY, _TELLING_HITS = 16, 4
-
-_AFTER_PADDING = (
-    "one repeated id is masked before this target, so the row seems to be padded on the left, "
-    "and its first token is predicted from a pad"
-)
-_LEAVE_OUT = "leave out each row's first real token too, with 0 in the mask or -100 in the targets"
-_BY_STEP = "these logits are read as [N, L, V], but seem to be [L, N, V], as generate() gives them"
-_STACK = "pass torch.stack(logits, dim=1); if each item is a text already, use dim=0"
 
 
 def logit_losses(
@@ -35,14 +23,15 @@ def logit_losses(
     mask: Any,
     shift: bool,
     workers: int | None,
-) -> tuple[Floats, Int64s]:
+) -> Losses:
     """`fastbleu.perplexity_from_logits` describes the arguments."""
     check_choice("shift", shift, (False, True))
     scores = _as_logits(logits)
     ids = _as_targets(targets, scores.shape)
     scored = np.atleast_2d(_scored_positions(ids, ignore_id, mask))
     scores, ids = scores[(None,) * (3 - scores.ndim)], np.atleast_2d(ids)
-    after_padding = _first_after_padding(ids, scored) if shift else None
+    in_steps = isinstance(logits, tuple) and bool(logits) and getattr(logits[0], "ndim", 0) == 2
+    given = Predictions(scores, ids, scored.copy(), shift, in_steps)
     if shift:
         scored[:, :1] = False
     rows, positions = np.nonzero(scored)
@@ -60,13 +49,8 @@ def logit_losses(
             f"the logits in row {rows[wrong[0]]}, position {positions[wrong[0]]} are no "
             "distribution: they hold NaN or +inf, or only -inf"
         )
-    _warn_of_probabilities(scores, rows[:_SAMPLED_ROWS], positions[:_SAMPLED_ROWS])
-    if after_padding is not None:
-        warn(InputWarning(_AFTER_PADDING, place=after_padding, hint=_LEAVE_OUT))
-    if not shift and _seem_ordered_by_step(logits, scores, ids):
-        warn(InputWarning(_BY_STEP, hint=_STACK))
     counts = np.bincount(rows, minlength=len(ids))
-    return row_sums(losses, counts), counts
+    return Losses(row_sums(losses, counts), counts, findings_in_logits(given))
 
 
 def _as_logits(logits: Any) -> Array:
@@ -154,42 +138,3 @@ def _read_rows(source: Array, starts: Int64s, targets: Int64s, losses: Floats) -
         form = {"f": kernel.FLOAT32, "e": kernel.FLOAT16, "h": kernel.BFLOAT16}[source.dtype.char]
         scratch = np.empty(kernel.BLOCK, np.int32)
         kernel.losses_of_narrow(addresses, size, form, targets, scratch, losses)
-
-
-def _as_floats(sample: Array) -> Array:
-    return (sample.astype(np.int32) << 16).view(np.float32) if sample.dtype == np.int16 else sample
-
-
-def _first_after_padding(ids: Array, scored: Array) -> Place | None:
-    """The first target that a pad predicts. A masked prompt differs from padding by its ids."""
-    if not scored.size:
-        return None
-    firsts, filled = scored.argmax(axis=1), scored.any(axis=1)
-    # Where the fullest row has just one masked position, every row's first token is left out.
-    if not filled.any() or firsts[filled].min() == 1:
-        return None
-    alike = (ids == ids[:, :1]) | (np.arange(ids.shape[1]) >= firsts[:, None])
-    rows = np.flatnonzero((firsts > 0) & (ids[:, 0] >= 0) & alike.all(axis=1))
-    return Place("targets", int(rows[0]), int(firsts[rows[0]])) if len(rows) else None
-
-
-def _seem_ordered_by_step(given: Any, scores: Array, ids: Array) -> bool:
-    """With as many texts as positions, the shapes cannot show that two axes are swapped."""
-    if not 1 < scores.shape[0] == scores.shape[1]:
-        return False
-    if isinstance(given, tuple) and getattr(given[0], "ndim", 0) == 2:
-        return True
-    corner = slice(_SAMPLED_ROWS), slice(_SAMPLED_ROWS)
-    best = _as_floats(scores[corner]).argmax(axis=2)
-    apart = ~np.eye(len(best), dtype=bool)
-    straight, swapped = (np.count_nonzero((b == ids[corner]) & apart) for b in (best, best.T))
-    return bool(scores.shape[2] >= _TELLING_VOCABULARY and swapped >= _TELLING_HITS + 2 * straight)
-
-
-def _warn_of_probabilities(scores: Array, rows: Array, positions: Array) -> None:
-    sample = _as_floats(scores[rows, positions])
-    # Rows such as [0, 1] are as likely to be logits.
-    if not sample.size or sample.min() < 0 or sample.max(axis=1).min() >= 1:
-        return
-    if sample.max() <= 1 and (abs(sample.sum(axis=1, dtype=np.float64) - 1) < 0.01).all():
-        warn("these logits sum to 1, so they are probably probabilities: give their logarithms")

@@ -1,28 +1,36 @@
 """Log-probabilities in any accepted form become each text's summed loss and its token count."""
 
 import array
+from collections.abc import Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastbleu.arrays import Array, Floats, Int64s, as_array, offsets_of
-from fastbleu.errors import Hint, InputError, InputWarning, Option, Place, counted, warn
+from fastbleu.checks.findings import Finding
+from fastbleu.checks.logprobs import (
+    PLACEHOLDER,
+    Placeholder,
+    are_placeholders,
+    placeholder_in_sums,
+    unnamed_padding,
+)
+from fastbleu.errors import InputError, Place, counted
 from fastbleu.inputs.containers import column_of, describe, is_list
 from fastbleu.inputs.responses import is_record, is_token, logprobs_in, numbers_in
 from fastbleu.parallel import chunks_by_size, ordered_map
 
-_SAMPLED_ROWS = 256
-_USUAL_PADDING = (0, -100, -np.inf)
-
 # In float32, the logarithm of a probability of 1 can come out this far above 0.
 ROUNDING_NOISE = 2e-5
 
-# Servers send -9999 for "not known". This is that number in bfloat16; others use lower ones.
-_PLACEHOLDER = -9984
 
-# A sum is long rather than suspect unless the mean of its tokens is below this.
-_IMPLAUSIBLE_MEAN = -50
+class Losses(NamedTuple):
+    """Each text's summed loss and number of scored tokens, and what the checks found."""
+
+    sums: Floats
+    counts: Int64s
+    findings: Sequence[Finding | None]
 
 
 class Ragged(NamedTuple):
@@ -56,15 +64,14 @@ def as_flags(mask: Array) -> Array:
     return mask.astype(bool)
 
 
-def token_losses(
-    logprobs: Any, lengths: Any, mask: Any, workers: int | None
-) -> tuple[Floats, Int64s]:
+def token_losses(logprobs: Any, lengths: Any, mask: Any, workers: int | None) -> Losses:
     """The summed loss and the number of scored tokens of each row of log-probabilities."""
     rows = _ragged(logprobs, "logprobs")
     offsets = offsets_of(rows.widths)
     scored = _scored_positions(rows, lengths, mask)
+    findings: list[Finding | None] = []
     if scored is None and getattr(logprobs, "ndim", 0) == 2 and len(rows.values):
-        _warn_of_padding(rows.values.reshape(len(rows.widths), -1)[:_SAMPLED_ROWS])
+        findings.append(unnamed_padding(rows.values.reshape(len(rows.widths), -1)))
     if rows.skipping:
         scored = np.ones(len(rows.values), bool) if scored is None else scored
         scored[offsets[rows.skipping]] = False
@@ -83,18 +90,18 @@ def token_losses(
             raise _not_a_logprob(rows.values[index], rows.place("logprobs", index))
         kept = np.minimum(kept, 0) if largest > 0 else kept
         losses[chunk] = 0 - row_sums(kept.astype(np.float64, copy=False), counts[chunk])
-        if losses[chunk].max() < -_PLACEHOLDER:
+        if losses[chunk].max() < -PLACEHOLDER:
             return None
-        found = np.flatnonzero(_are_placeholders(values) & flags)
+        found = np.flatnonzero(are_placeholders(values) & flags)
         return int(span.start + found[0]) if len(found) else None
 
     found = list(ordered_map(add_up, chunks_by_size(rows.widths + 1), workers))
     if (index := next((index for index in found if index is not None), None)) is not None:
-        _warn_of_placeholder(rows.values[index], rows.place("logprobs", index))
-    return losses, counts
+        findings.append(Placeholder.of(rows.values[index], rows.place("logprobs", index)))
+    return Losses(losses, counts, findings)
 
 
-def summed_losses(sums: Any, counts: Any) -> tuple[Floats, Int64s]:
+def summed_losses(sums: Any, counts: Any) -> Losses:
     """The same from one summed log-probability for each text, and its number of tokens."""
     values = _numbers(sums, "logprobs").astype(np.float64)
     if values.ndim > 1:
@@ -108,20 +115,7 @@ def summed_losses(sums: Any, counts: Any) -> tuple[Floats, Int64s]:
     if len(rows := np.flatnonzero((tokens == 0) & (values != 0))):
         problem = f"the sum is {values[rows[0]]:g}, but the count is 0 tokens"
         raise InputError(problem, place=Place("logprobs", int(rows[0])))
-    suspect = _are_placeholders(values) & (values < _IMPLAUSIBLE_MEAN * tokens)
-    if len(rows := np.flatnonzero(suspect)):
-        _warn_of_placeholder(values[rows[0]], Place("logprobs", int(rows[0])))
-    return 0 - np.minimum(values, 0), tokens
-
-
-def _are_placeholders(values: Array) -> Array:
-    return np.asarray((values <= _PLACEHOLDER) & np.isfinite(values))
-
-
-def _warn_of_placeholder(value: float, place: Place) -> None:
-    problem = f'{value:g} is scored, but model servers send such a number for "not known"'
-    hint = Hint("leave out such tokens, as mask= does", "leave out such tokens, or their texts")
-    warn(InputWarning(problem, place=place, hint=hint))
+    return Losses(0 - np.minimum(values, 0), tokens, [placeholder_in_sums(values, tokens)])
 
 
 def _not_a_logprob(value: float, place: Place) -> InputError:
@@ -242,13 +236,3 @@ def _scored_positions(rows: Ragged, lengths: Any, mask: Any) -> Array | None:
         runs = np.column_stack([kept, rows.widths - kept]).reshape(-1)
         return np.repeat(np.tile([True, False], len(kept)), runs)
     return None
-
-
-def _warn_of_padding(rows: Array) -> None:
-    for edge in (rows[:, :2], rows[:, -2:]):
-        for pad in _USUAL_PADDING:
-            padded = (edge == pad).all(axis=1) & (rows != pad).any(axis=1)
-            if padded.sum() * 4 >= len(rows):
-                hint = Hint.naming("give {} or {}", Option("lengths"), Option("mask"))
-                warn(InputWarning(f"the value {pad} looks like padding, and is scored", hint=hint))
-                return

@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 
 from fastbleu.arrays import Array, Floats, Int64s, as_array
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.findings import Finding
 from fastbleu.errors import Hint, InputError, Option, counted
 from fastbleu.inputs.chunks import chunks_of
 from fastbleu.inputs.containers import column_of, strings_of
 from fastbleu.language_models.logits import logit_losses
-from fastbleu.language_models.logprobs import summed_losses, token_losses
+from fastbleu.language_models.logprobs import Losses, summed_losses, token_losses
 from fastbleu.metrics.base import Fields, Metric, Result, Source
 from fastbleu.parallel import for_each
 from fastbleu.text.tokens import Tokens
@@ -119,7 +121,12 @@ class Perplexity(Metric[PerplexityResult]):
     def fields(self, source: Source) -> Fields:
         return {"mean": "token"}
 
-    def measure(
+    def measure(self, *args: Any, **kwargs: Any) -> Array:
+        rows, findings = self.examine(*args, **kwargs)
+        Collector().report(findings)
+        return rows
+
+    def examine(
         self,
         logprobs: Any = None,
         targets: Any = None,
@@ -133,8 +140,8 @@ class Perplexity(Metric[PerplexityResult]):
         shift: bool = False,
         texts: Any = None,
         workers: int | None = None,
-    ) -> Array:
-        """The rows for `fastbleu.perplexity`'s arguments, or for `logits=` and `targets=`."""
+    ) -> tuple[Array, list[Finding]]:
+        """Rows and findings for `fastbleu.perplexity`'s arguments, or for `logits=` and so on."""
         if logits is None and targets is None:
             if shift or ignore_id != -100:
                 raise InputError("shift= and ignore_id= apply to logits, not to log-probabilities")
@@ -150,7 +157,7 @@ class Perplexity(Metric[PerplexityResult]):
             )
         else:
             found = logit_losses(logits, targets, ignore_id, mask, shift, workers)
-        return rows_of(*found, texts, workers)
+        return rows_of(found.sums, found.counts, texts, workers), list(filter(None, found.findings))
 
     def result(self, sums: Array, segments: int, *args: Any, **kwargs: Any) -> PerplexityResult:
         check_anything_scored(sums, segments)
@@ -186,7 +193,7 @@ def rows_of(losses: Floats, counts: Int64s, texts: Any = None, workers: int | No
 
 def _losses(
     logprobs: Any, lengths: Any, mask: Any, counts: Any, base: float, workers: int | None
-) -> tuple[Floats, Int64s]:
+) -> Losses:
     if not (isinstance(base, numbers.Real) and 1 < float(base) < math.inf):
         raise InputError(f"base must be a number above 1, such as 2 or 10, not {base!r}")
     if sum(option is not None for option in (lengths, mask, counts)) > 1:
@@ -196,10 +203,10 @@ def _losses(
             hint=Hint.naming("give only one of {}, {} and {}", *options),
         )
     if counts is None:
-        losses, tokens = token_losses(logprobs, lengths, mask, workers)
+        found = token_losses(logprobs, lengths, mask, workers)
     else:
-        losses, tokens = summed_losses(logprobs, counts)
-    return losses * math.log(base), tokens
+        found = summed_losses(logprobs, counts)
+    return found._replace(sums=found.sums * math.log(base))
 
 
 def _measure_texts(texts: Any, rows: Array, workers: int | None) -> None:
