@@ -25,3 +25,6 @@ MAX_SUMMARY_CELLS = 2 * 10**10
 MAX_DOCUMENT_SIZE = 1 << 28
 
 MAX_WORKERS = 1024
+
+# The decimals of a printed score.
+MAX_DECIMALS = 100

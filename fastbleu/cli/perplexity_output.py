@@ -1,8 +1,6 @@
 """What `fastbleu perplexity` writes: one score, or each text's as a line or in a table."""
 
 import argparse
-import json
-import math
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, NamedTuple
 
@@ -13,7 +11,8 @@ from fastbleu.cli.sentence_output import write_table
 from fastbleu.errors import InputError, printable
 from fastbleu.language_models.model_result import NGramResult
 from fastbleu.language_models.perplexity import TOKENS, PerplexityResult
-from fastbleu.reports.sentence_tables import Columns, as_text, columns_beside, filled, rounded
+from fastbleu.reports.columns import Columns, as_text, columns_beside, filled, rounded
+from fastbleu.reports.json_output import json_lines
 from fastbleu.stored import Format
 
 JSON_FORMAT = Format()
@@ -111,28 +110,8 @@ def _lines(batch: _Batch, args: argparse.Namespace) -> str:
 
 
 def _json_lines(batch: _Batch, width: int) -> str:
-    rows = len(batch.values["score"])
-    fields: dict[str, list[Any]] = {"name": ['"perplexity"'] * rows}
-    for name, column in batch.values.items():
-        numbers = rounded(column, width)
-        fields[name] = numbers if np.isfinite(column).all() else list(map(_json_number, numbers))
-    fields["signature"] = [json.dumps(batch.signature)] * rows
-    fields["format"] = [JSON_FORMAT.version] * rows
-    if batch.kept:
-        fields["line"] = batch.lines
-        kept = columns_beside(fields, batch.kept).kept
-        fields |= {name: list(map(_json_cell, cells)) for name, cells in kept.items()}
-    template = ", ".join(f"{json.dumps(name).replace('%', '%%')}: %s" for name in fields)
-    return filled(f"{{{template}}}\n", list(fields.values()))
-
-
-def _json_number(value: float) -> float | str:
-    """JSON has neither infinity nor NaN."""
-    return value if math.isfinite(value) else "null" if math.isnan(value) else f'"{value}"'
-
-
-def _json_cell(cell: Any) -> str:
-    try:
-        return json.dumps(cell, allow_nan=False)
-    except ValueError:
-        return json.dumps(json.loads(json.dumps(cell), parse_constant=lambda _: None))
+    numbers = {name: rounded(column, width) for name, column in batch.values.items()}
+    fields = {"name": "perplexity", **numbers, "signature": batch.signature}
+    return json_lines(
+        fields | ({"line": batch.lines} if batch.kept else {}), JSON_FORMAT, batch.kept
+    )

@@ -13,6 +13,7 @@ from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError, counted
 from fastbleu.metrics.base import TextMetric
 from fastbleu.reports import sentence_tables
+from fastbleu.reports.columns import Columns, columns_beside, rounded
 from fastbleu.reports.scores import Score, Style, signature_of
 from fastbleu.reports.sentence_lines import ReferenceCount, results_of, sentence_lines
 
@@ -55,15 +56,15 @@ def _write_table(
 ) -> None:
     totals = list(map(Tally.empty, metrics))
 
-    def batches() -> Iterator[sentence_tables.Columns]:
+    def batches() -> Iterator[Columns]:
         for chunk in chunks:
             for total, tally in zip(totals, chunk.tallies, strict=True):
                 total.add(replace(tally, blocks=[]))
             numbers = {"line": chunk.lines.tolist()} | {
-                result.metric.name: sentence_tables.rounded(result.sentence_scores, args.width)
+                result.metric.name: rounded(result.sentence_scores, args.width)
                 for result in results_of(chunk, metrics)
             }
-            yield sentence_tables.columns_beside(numbers, chunk.kept)
+            yield columns_beside(numbers, chunk.kept)
 
     def signatures() -> dict[str, str]:
         return {
@@ -77,7 +78,7 @@ def _write_table(
 def write_table(
     args: argparse.Namespace,
     file: IO[Any],
-    batches: Iterable[sentence_tables.Columns],
+    batches: Iterable[Columns],
     signatures: Callable[[], Mapping[str, str]],
 ) -> None:
     """Write any scores in `args.format`, and then the notes. `signatures` is called last."""

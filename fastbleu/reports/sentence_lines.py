@@ -14,8 +14,8 @@ from fastbleu.engine.file_chunks import CountedChunk
 from fastbleu.errors import printable
 from fastbleu.metrics.base import Fields, Result, Source, Template, TextMetric
 from fastbleu.metrics.needs import Answer, Need
+from fastbleu.reports.columns import as_text, filled
 from fastbleu.reports.scores import Score, Style, signature_of
-from fastbleu.reports.sentence_tables import as_text, filled
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,19 +1,20 @@
 """Sentence scores as JSON Lines, CSV, TSV or Parquet, written a batch of rows at a time."""
 
 import json
-import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain, islice
 from types import NoneType
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
-from fastbleu.arrays import Array
 from fastbleu.errors import InputError, import_extra, printable
+from fastbleu.reports.columns import Columns, as_text, filled
 from fastbleu.reports.escaping import csv_text
+from fastbleu.reports.json_output import json_lines
 from fastbleu.stored import Format
 
+JSON_LINES_FORMAT = Format()
 PARQUET_FORMAT = Format()
 
 _BATCHES_IN_A_ROW_GROUP = 16
@@ -25,66 +26,8 @@ _CELL_TYPES: dict[str, set[type]] = {"bool": {bool}, "int64": {int}, "double": {
 _NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
 
-class Columns(NamedTuple):
-    """The same rows of the line numbers and scores, and of the columns kept from the input."""
-
-    numbers: dict[str, list[Any]]
-    kept: dict[str, list[Any]]
-
-
-def columns_beside(numbers: dict[str, list[Any]], given: Mapping[str, list[Any]]) -> Columns:
-    """A kept column whose name is taken gets "input_" in front."""
-    kept: dict[str, list[Any]] = {}
-    for original, cells in given.items():
-        name = original
-        while name in numbers or (name != original and name in given):
-            name = f"input_{name}"
-        kept[name] = cells
-    return Columns(numbers, kept)
-
-
-def rounded(scores: Array, decimals: int | None) -> list[float]:
-    """NumPy's rounding is not the printed one, and a row must agree with its line of text."""
-    exact: list[float] = scores.tolist()
-    return exact if decimals is None else [round(score, decimals) for score in exact]
-
-
-def filled(template: str, columns: Sequence[Sequence[object]]) -> str:
-    """A `%` template, once for each row of the columns."""
-    return (template * len(columns[0])) % tuple(chain.from_iterable(zip(*columns, strict=True)))
-
-
-def as_text(cell: object) -> str:
-    """A kept cell, in a format that holds only text: lists and objects become JSON."""
-    if isinstance(cell, list | dict | bool):
-        return json.dumps(cell, ensure_ascii=False)
-    return "" if cell is None else str(cell)
-
-
 def write_json_lines(file: IO[str], batches: Iterable[Columns]) -> None:
-    # On a terminal, escapes keep a cell's control characters from acting.
-    encode = json.JSONEncoder(ensure_ascii=file.isatty()).encode
-    for numbers, kept in batches:
-        fields = (f"{encode(name).replace('%', '%%')}: %s" for name in [*numbers, *kept])
-        cells = [[encode(_finite(cell)) for cell in column] for column in kept.values()]
-        columns = [*map(_json_numbers, numbers.values()), *cells]
-        file.write(filled(f"{{{', '.join(fields)}}}\n", columns))
-
-
-def _json_numbers(numbers: list[Any]) -> list[Any]:
-    """NaN becomes null, and an infinite score the string "inf"."""
-    if math.isfinite(sum(numbers)):
-        return numbers
-    return [n if math.isfinite(n) else "null" if math.isnan(n) else f'"{n}"' for n in numbers]
-
-
-def _finite(cell: Any) -> Any:
-    """JSON has no NaN and no infinity."""
-    if isinstance(cell, list):
-        return list(map(_finite, cell))
-    if isinstance(cell, dict):
-        return {key: _finite(value) for key, value in cell.items()}
-    return None if isinstance(cell, float) and not math.isfinite(cell) else cell
+    file.writelines(json_lines(numbers, JSON_LINES_FORMAT, kept) for numbers, kept in batches)
 
 
 def write_delimited(

@@ -12,14 +12,13 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from fastbleu.errors import check_choice, check_integer, printable
+from fastbleu.limits import MAX_DECIMALS
 from fastbleu.reports.escaping import csv_text, html_text, latex_text, markdown_text
 from fastbleu.stored import Format
 
 Record = dict[str, Any]
 
 JSON_FORMAT = Format()
-
-MAX_DIGITS = 17
 
 
 # A star is for significance alone, as in papers. The sign after it tells better from worse.
@@ -72,7 +71,7 @@ class Report(ABC):
     def format(self, kind: str = "text", *, digits: int = 2) -> str:
         """The table, ending in a newline. CSV and JSON are never rounded to `digits`."""
         check_choice("the format", kind, FORMATS)
-        check_integer("digits", digits, 0, MAX_DIGITS)
+        check_integer("digits", digits, 0, MAX_DECIMALS)
         if kind == "csv":
             signatures = {f"{label} signature": text for label, text in self.signatures.items()}
             return _csv([record | signatures for record in self.records()])
@@ -239,4 +238,4 @@ _LAYOUTS: dict[str, Callable[[Sheet], list[str]]] = {
     "html": _html,
 }
 
-FORMATS = ("csv", "json", *_LAYOUTS)
+FORMATS = (*_LAYOUTS, "csv", "json")

@@ -1,11 +1,10 @@
-"""The names that `-m` takes, and the abbreviations of flags that scripts may rely on."""
+"""The names that `-m` takes, and how flags are spelled."""
 
 import json
 
 import pytest
 
 import fastbleu as fb
-from fastbleu.cli.parser import _ABBREVIABLE, Parser
 from fastbleu.metrics.catalogue import BY_NAME
 from tests.support.generated import edited, sentences
 
@@ -18,29 +17,13 @@ def files(write_lines):
     return write_lines("ref", REFERENCES), "-i", write_lines("hyp", HYPOTHESES)
 
 
-@pytest.mark.parametrize("program", _ABBREVIABLE)
-def test_no_later_flag_disturbs_an_abbreviation(program, command, monkeypatch):
-    parsers = []
-    monkeypatch.setattr(Parser, "print_help", lambda parser: parsers.append(parser))
-    command(*program.split()[1:], "--help")
-    (parser,) = parsers
-    released = {flag for flag in _ABBREVIABLE[program].split() if flag.startswith("--")}
-    assert released <= set(parser._option_string_actions)
-    for flag in released:
-        for short in (flag[:size] for size in range(3, len(flag))):
-            if sum(other.startswith(short) for other in released) == 1:
-                assert short not in parser._option_string_actions
-                assert [found[1] for found in parser._get_option_tuples(short)] == [flag]
-
-
-def test_old_abbreviations_work_and_new_flags_have_none(command, files):
-    expected = command(*files, "--metrics", "chrf", "--width", "4", "--workers", "1")
+def test_a_flag_may_be_cut_short_where_no_other_begins_alike(command, files):
+    expected = command(*files, "-m", "wer", "--wer-lowercase", "--width", "4")
     assert expected[0] == 0
-    assert command(files[0], "--i", files[2], "--me", "chrf", "--wi", "4", "--wo=1") == expected
-    assert command(*files, "-mchrf", "-w4") == expected
-    status, _, errors = command(*files, "-m", "wer", "--wer-lower")
+    assert command(*files, "-mwer", "--wer-lower", "--wi=4") == expected
+    status, _, errors = command(*files, "--wer")
     assert status == 2
-    assert "--wer-lower" in errors
+    assert "--wer-lowercase" in errors
 
 
 def test_chrf_plus_plus_has_word_order_2_and_may_stand_beside_chrf(command, files):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -42,7 +43,48 @@ def test_a_name_that_promises_another_format_is_refused(command, line, name):
 def test_a_json_name_gets_json(command, line):
     assert command(*line.split(), "-o", "out.JSON")[0] == 0
     first, _ = json.JSONDecoder().raw_decode(Path("out.JSON").read_text(encoding="utf-8"))
-    assert isinstance(first, dict)
+    # The main command's JSON for a corpus is sacrebleu's, which has no version.
+    assert ("format" in first) == (line != COMMANDS[0])
+
+
+@pytest.mark.parametrize("line", [line for line in COMMANDS if not line.startswith("mbr")])
+def test_every_command_has_the_same_limit_on_decimals(command, line):
+    status, out, _ = command(*line.split(), "-w", 100, "-f", "text")
+    assert status == 0
+    assert re.search(r"\.\d{100}\b", out)
+    for width in -1, 101:
+        status, _, err = command(*line.split(), "-w", width)
+        assert (status, "--width must be a whole number, from 0 to 100" in err) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(f"{line} -tok spm:mine" for line in [*COMMANDS, "train-lm hyp.txt"]),
+        "sweep ref.txt -i hyp.txt --grid tokenize 13a spm:mine",
+        "sweep ref.txt -i hyp.txt --scores comet min?",
+        "sweep ref.txt -i hyp.txt --baseline mine",
+        "sweep ref.txt -i hyp.txt --groups mine",
+        "ref.txt -i hyp.txt --groups mine",
+        "ref.txt mi* -i hyp.txt",
+        "mbr hyp.txt -n 1 -r mine",
+        "perplexity hyp.txt --model mine",
+        "perplexity hyp.txt --train mine",
+        "perplexity hyp.npy --mask mine",
+        "train-lm hyp.txt mine",
+    ],
+)
+def test_no_output_replaces_a_file_that_is_read(command, line):
+    sentencepiece = pytest.importorskip("sentencepiece")
+    with Path("mine").open("wb") as model:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(["a b c"]), model_writer=model, vocab_size=7, minloglevel=2
+        )
+    before = Path("mine").read_bytes()
+    Path("link").symlink_to("mine")
+    status, _, err = command(*line.split(), "-o", "link")
+    assert (status, "link is also an input" in err) == (1, True)
+    assert Path("mine").read_bytes() == before
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

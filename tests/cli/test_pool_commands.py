@@ -55,6 +55,7 @@ def test_json_has_the_numbers_of_the_library(command, write_lines):
     result = fb.mbr(pools, fb.BLEU(max_order=2))
     assert list(map(json.loads, out.splitlines())) == [
         {"index": index, "text": pool[index], "score": max(scores), "scores": scores.tolist()}
+        | {"format": 1}
         for pool, index, scores in zip(pools, result.indices, result.utilities, strict=True)
     ]
 

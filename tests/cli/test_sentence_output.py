@@ -47,6 +47,7 @@ def read(name):
     with Path(name).open(encoding="utf-8", newline="") as file:
         if name.endswith("jsonl"):
             rows = [json.loads(line, parse_constant=pytest.fail) for line in file]
+            assert {row.pop("format") for row in rows} == {1}
         else:
             rows = list(csv.DictReader(file, delimiter="," if name.endswith("csv") else "\t"))
     return {column: [row[column] for row in rows] for column in rows[0]}
@@ -239,14 +240,17 @@ def test_later_cells_that_fit_the_parquet_column_are_kept(kept, small_chunks, fi
 
 
 def test_a_kept_column_never_hides_one_of_ours(command):
-    write_table(line=["x"], input_line=["y"], BLEU=["z"])
-    keep = [flag for name in ("line", "input_line", "BLEU") for flag in ("--keep-column", name)]
+    write_table(line=["x"], input_line=["y"], BLEU=["z"], format=["f"])
+    names = "line", "input_line", "BLEU", "format"
+    keep = [flag for name in names for flag in ("--keep-column", name)]
     assert json.loads(command(*TABLE, *keep, "-f", "jsonl")[1]) == {
         "line": 1,
         "BLEU": 100,
         "input_input_line": "x",
         "input_line": "y",
         "input_BLEU": "z",
+        "input_format": "f",
+        "format": 1,
     }
 
 

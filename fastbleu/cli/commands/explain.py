@@ -11,9 +11,9 @@ from typing import Any
 
 from fastbleu.analysis.alignment import alignment_of
 from fastbleu.analysis.explanation import explain
-from fastbleu.cli.destination import add_colour_option, paint_for
 from fastbleu.cli.options.metrics import add_flags_of, metric_from, metrics_from
 from fastbleu.cli.options.reading import add_input_options, reading_from
+from fastbleu.cli.output import add_colour_option, paint_for
 from fastbleu.cli.parser import Parser
 from fastbleu.errors import InputError, check_integer, counted
 from fastbleu.inputs.advice import Advisor

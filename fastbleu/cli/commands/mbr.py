@@ -1,10 +1,10 @@
 """`fastbleu mbr`: pick the best of several candidates for each segment."""
 
 import argparse
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import getitem
 from typing import IO, Any
 
 from fastbleu.analysis.mbr import MBRResult, mbr, oracle
@@ -12,22 +12,30 @@ from fastbleu.cli.options.metrics import (
     add_metric_options,
     metrics_from,
 )
-from fastbleu.cli.options.one_file import add_file_options, input_from, output_from, parse
+from fastbleu.cli.options.one_file import add_file_options, input_from
 from fastbleu.cli.options.reading import add_input_options, reading_from
+from fastbleu.cli.output import add_output_options, destination, format_from
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.errors import InputError, printable, warn
 from fastbleu.readers.align.pool_files import PoolFile, note_gaps, read_pools, with_references
 from fastbleu.readers.align.segment_ids import whole_numbers
+from fastbleu.reports.json_output import json_lines
+from fastbleu.stored import Format
 
+JSON_FORMAT = Format()
+
+_FORMATS = ("text", "json")
+_ROWS_AT_ONCE = 1 << 10
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
 def main(arguments: list[str]) -> int:
-    args = parse(_parser(), arguments)
+    args = _parser().parse_args(arguments)
+    args.format = format_from(args, _FORMATS, instead={"jsonl": "json"})
     metric, *others = metrics_from(args)
     if others:
         raise InputError("one metric decides the winners: name only one after -m")
-    with output_from(args, args.references) as output:
+    with destination(args) as output:
         found = _read(args)
         work: dict[str, Any] = {"workers": args.workers, "progress": progress_from(args)}
         pools = found.pools
@@ -54,7 +62,6 @@ def _parser() -> argparse.ArgumentParser:
         parser,
         holds="the candidates: a line file with -n, an n-best list with --hyp-format, "
         "or else lists in JSON Lines or Parquet",
-        formats="a winner on each line, or JSON Lines with its index and every candidate's score",
     )
     add = parser.add_argument
     add(
@@ -74,6 +81,11 @@ def _parser() -> argparse.ArgumentParser:
         help="pick by the score against these references instead: the oracle of an n-best list",
     )
     add("--weight-column", metavar="NAME", help="a list of the samples' weights in each row")
+    add_output_options(
+        parser,
+        _FORMATS,
+        about="text has a winner on each line; json adds its index and every candidate's score",
+    )
     add_metric_options(parser, default=("chrf",))
     add_input_options(parser)
     add_work_options(parser)
@@ -81,7 +93,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _read(args: argparse.Namespace) -> PoolFile:
-    path, reading = input_from(args), reading_from(args)
+    path, reading = input_from(args, args.references), reading_from(args)
     if args.weight_column is not None and (args.references or reading.ref_columns):
         raise InputError("weights belong to samples, and references replace those: give only one")
     beside = replace(reading, ref_columns=()) if args.references else reading
@@ -98,12 +110,14 @@ def _ids(found: PoolFile) -> Sequence[object]:
 def _write_json(
     winners: list[str], result: MBRResult, ids: Sequence[object], output: IO[str]
 ) -> None:
-    # JSON's own escapes leave some of the characters that drive a terminal.
-    encode = json.JSONEncoder(ensure_ascii=output.isatty()).encode
-    rows = zip(winners, result.indices.tolist(), result.utilities, strict=True)
-    for row, (text, index, pool) in enumerate(rows):
-        record = {"index": index, "text": text, "score": pool[index], "scores": pool.tolist()}
-        output.write(f"{encode({'id': ids[row]} | record if ids else record)}\n")
+    for start in range(0, len(winners), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        indices = result.indices[rows].tolist()
+        pools = [pool.tolist() for pool in result.utilities[rows]]
+        fields = {"id": list(ids[rows])} if ids else {}
+        fields |= {"index": indices, "text": winners[rows]}
+        fields |= {"score": list(map(getitem, pools, indices)), "scores": pools}
+        output.write(json_lines(fields, JSON_FORMAT))
 
 
 def _write_text(winners: list[str], output: IO[str]) -> None:

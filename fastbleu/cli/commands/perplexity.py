@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import sys
 import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -12,14 +11,21 @@ from typing import Any
 
 from fastbleu.api import perplexity
 from fastbleu.arrays import Array
-from fastbleu.cli.commands.train_lm import add_word_options, named_word_settings
 from fastbleu.cli.options.metrics import word_settings_from
-from fastbleu.cli.options.one_file import add_score_options, check_width, input_from
+from fastbleu.cli.options.model_words import add_word_options, named_word_settings
+from fastbleu.cli.options.one_file import add_file_options, add_sentence_options, input_from
 from fastbleu.cli.options.reading import (
     add_input_options,
     add_scheduler_option,
     client_from,
     reading_from,
+)
+from fastbleu.cli.output import (
+    TABLE_FORMATS,
+    add_kept_column_options,
+    add_output_options,
+    destination,
+    format_from,
 )
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.cli.perplexity_output import DECIMALS, Scores, write_scores
@@ -39,13 +45,11 @@ from fastbleu.readers import read_segments, read_texts
 from fastbleu.readers.align.logprob_files import Record, place_in_file, read_array, read_records
 from fastbleu.readers.formats.sources import Shard, hypothesis_source, text_source
 from fastbleu.readers.io.cells import last_filled
-from fastbleu.readers.io.locations import check_stdin_once, paths_of
-from fastbleu.reports.output_files import output_file
 from fastbleu.text.texts import Texts
 from fastbleu.tokenizers.units import Words
 
 _SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 100, 200
-_TABLE_FORMATS = ("jsonl", "csv", "tsv", "parquet")
+_FORMATS = ("text", "json", *TABLE_FORMATS)
 
 # The options that only some kinds of input can use.
 _FOR_TRAINING = ("order", "smooth_method", "smooth_value")
@@ -56,11 +60,8 @@ _FOR_RECORDS = ("logprob_column", "count_column")
 
 def main(arguments: list[str]) -> int:
     args = _parse(arguments)
-    path = input_from(args)
-    others = [vars(args)[option] for option in ("train", "model", *_FOR_ARRAY)]
-    inputs = paths_of([path, *filter(None, others)])
-    check_stdin_once(inputs)
-    with output_file(args.output, inputs=inputs, binary=args.format == "parquet") as file:
+    path = input_from(args, [vars(args)[option] for option in ("train", "model", *_FOR_ARRAY)])
+    with destination(args) as file:
         if args.model is not None:
             # A bar would break into lines that go to the same terminal.
             progress = progress_from(args) and not (args.sentence_level and file.isatty())
@@ -78,19 +79,15 @@ def main(arguments: list[str]) -> int:
 def _parse(arguments: list[str]) -> argparse.Namespace:
     """The flags, checked against each other, with `format` settled."""
     args = _parser().parse_args(arguments)
-    check_width(args)
-    named = Shard(args.output).table_format
-    args.format = args.format or ("json" if named == "jsonl" else named or "text")
+    given, args.format = args.format, format_from(args, _FORMATS, instead={"jsonl": "json"})
     if not args.sentence_level:
         _refuse(args, ["keep_column", "raw_cells"], "is for each text's score: add -sl")
-        if args.format in _TABLE_FORMATS:
-            table = args.output if args.format == named else f"the format {args.format}"
+        if args.format in TABLE_FORMATS:
+            table = f"the format {given}" if given else args.output
             raise InputError(
                 f"{table} is a table of each text's score",
                 hint="add -sl, or write the whole file's score as text or JSON",
             )
-    if args.format == "parquet" and args.output == "-" and sys.stdout.isatty():
-        raise InputError("Parquet is not text for a terminal", hint="name a file with -o")
     for_logprobs = ["base", *_FOR_ARRAY, *_FOR_RECORDS]
     if args.model is not None:
         _refuse(args, ["train", *_FOR_TRAINING, *for_logprobs], "does not apply with --model")
@@ -113,29 +110,18 @@ def _parser() -> argparse.ArgumentParser:
         prog="fastbleu perplexity",
         description="Print perplexity, weighted by token, from a file of log-probabilities; "
         "or score texts with an ARPA file (--model), or with a model fitted here (--train).",
-        conflict_handler="resolve",
     )
-    add_score_options(
+    add_file_options(
+        parser, holds="log-probabilities as JSON Lines, Parquet or .npy; with a model, the texts"
+    )
+    output = add_output_options(
         parser,
-        holds="log-probabilities as JSON Lines, Parquet or .npy; with a model, the texts",
-        width=DECIMALS,
+        _FORMATS,
+        about=f"text or json; with -sl, also {', '.join(TABLE_FORMATS)}",
+        width=f"{DECIMALS}, and all of them in a table",
     )
-    add = parser.add_argument
-    add(
-        "-f",
-        "--format",
-        choices=["text", "json", *_TABLE_FORMATS],
-        help="a line of text or a JSON object; with -sl, also a table "
-        "(default: text, or as the suffix of -o says)",
-    )
-    add("-w", "--width", type=int, metavar="N", help=f"decimals (default: {DECIMALS}, tables all)")
-    add(
-        "--keep-column",
-        metavar="NAME",
-        action="append",
-        help="copy a column of the input beside each text's score; may be repeated",
-    )
-    add("--raw-cells", action="store_true", help="in CSV and TSV, write kept cells as they are")
+    add_sentence_options(output)
+    add_kept_column_options(output)
 
     add = parser.add_argument_group("log-probabilities").add_argument
     add("--base", type=_base, help="of the logarithms, such as 2 or 10 (default: e)")

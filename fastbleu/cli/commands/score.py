@@ -8,9 +8,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from fastbleu.cli import tell
-from fastbleu.cli.destination import destination, paint_for
 from fastbleu.cli.options.metrics import metrics_from
 from fastbleu.cli.options.score import parse
+from fastbleu.cli.output import destination, paint_for
 from fastbleu.cli.parser import progress_from
 from fastbleu.cli.system_files import count_systems
 from fastbleu.engine.tally import Tally
@@ -42,7 +42,7 @@ def main(arguments: list[str]) -> int:
         args.metrics.sort()
     _drop_repeated_baseline(args)
     metrics, check = metrics_from(args), partial(_check_systems, args)
-    with destination(args, binary=args.format == "parquet") as file:
+    with destination(args) as file:
         style = Style(
             decimals=1 if args.width is None else args.width,
             score_only=args.score_only,
@@ -193,12 +193,11 @@ def _report_of_groups(args: argparse.Namespace, table: "Sweep", style: Style) ->
     """sacrebleu's JSON with further rows. Its other formats have no room for groups."""
     from fastbleu.analysis.sweep_table import MEAN, WHOLE
     from fastbleu.reports.group_scores import Group, groups_json, groups_lines
-    from fastbleu.reports.sheet import MAX_DIGITS
 
     bare = style.score_only and len(table) == 1 and args.format in ("json", "text")
     if args.format != "json" and not bare:
         kind = "booktabs" if args.format == "latex" else args.format
-        return table.format(kind, digits=min(style.decimals, MAX_DIGITS)).removesuffix("\n")
+        return table.format(kind, digits=style.decimals).removesuffix("\n")
     parts = [(None, table), *table._named_groups.items()]
     groups = [Group(name, _scores_in(part)) for name, part in parts]
     names, columns = list(table._results), range(len(table.labels))

@@ -1,9 +1,7 @@
 """`fastbleu sweep`: rank many systems against the same references."""
 
 import argparse
-import io
 import os
-import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -26,26 +24,24 @@ from fastbleu.cli.options.outside_scores import (
     parse_with_score_names,
 )
 from fastbleu.cli.options.reading import add_group_options, add_input_options, reading_from
+from fastbleu.cli.output import add_output_options, destination, format_from
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.errors import InputError, check_integer, counted, warn
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.readers import Reading
 from fastbleu.readers.align.systems import Systems
 from fastbleu.readers.io.locations import check_stdin_once, matching, paths_of
-from fastbleu.reports.output_files import output_file
 from fastbleu.reports.plot import require_matplotlib
-from fastbleu.reports.sheet import FORMATS, MAX_DIGITS, Report
+from fastbleu.reports.sheet import FORMATS, Report
 from fastbleu.text.texts import Texts
 
-_SUFFIXES = {".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex", ".html": "html"}
 _PICTURES = ("png", "svg", "pdf", "jpg")
 
 
 def main(arguments: Sequence[str]) -> int:
     args = parse_with_score_names(_parser(), arguments)
     plan, reading = _plan(args), reading_from(args)
-    check_integer("--width", args.width, 0, MAX_DIGITS)
-    kind = args.format or _format_of(args.output)
+    kind = format_from(args, FORMATS)
     picture = args.plot and _picture_format(args.plot, args.output)
     paths, baseline = _systems(args.input, args.names, args.baseline)
     _check_view(args, list(paths), reading)
@@ -57,11 +53,8 @@ def main(arguments: Sequence[str]) -> int:
 
     # The table is in its place before the plot is drawn, so no fault of the plot can cost it.
     with ExitStack() as plot_file:
-        plot = args.plot and _opened_plot(plot_file, args.plot, inputs)
-        with ExitStack() as table_file:
-            output = _stdout()
-            if args.output:
-                output = table_file.enter_context(output_file(args.output, inputs=inputs))
+        plot = args.plot and _opened_plot(plot_file, args)
+        with destination(args) as output:
             table, report = _scored(args, paths, baseline, score_files, plan, reading)
             output.write(report.format(kind, digits=args.width))
         if plot:
@@ -179,12 +172,10 @@ def _parser() -> argparse.ArgumentParser:
         help=f"a number, or none for a fresh one (default: $SACREBLEU_SEED or {DEFAULT_SEED})",
     )
 
-    add = parser.add_argument_group("output").add_argument
-    add("-f", "--format", type=str.lower, choices=FORMATS, help="default: by -o's suffix, or text")
-    add("-o", "--output", metavar="FILE", help="write the table here rather than to stdout")
-    add("-w", "--width", type=int, default=2, metavar="N", help="decimals (default: %(default)s)")
+    add = add_output_options(parser, FORMATS, width="2").add_argument
+    parser.set_defaults(width=2)
     add("--lengths", action="store_true", help="add the length ratio and the empty outputs")
-    add("--plot", metavar="FILE", help=f"draw the scores as {', '.join(_PICTURES)}; implies -ci")
+    add("--plot", metavar="OUT", help=f"draw the scores as {', '.join(_PICTURES)}; implies -ci")
 
     add_metric_options(parser)
     add_score_options(parser)
@@ -229,13 +220,6 @@ def _check_view(args: argparse.Namespace, names: list[str], reading: Reading) ->
             raise InputError(f"--changes compares two systems, not {len(names):,}")
 
 
-def _format_of(output: str | None) -> str:
-    suffix = Path(output or "").suffix.lower()
-    if suffix in (".tsv", ".jsonl", ".parquet", ".pq"):
-        raise InputError(f"a sweep is not written as {suffix}: use {', '.join(_SUFFIXES)} or .txt")
-    return _SUFFIXES.get(suffix, "text")
-
-
 def _picture_format(path: str, output: str | None) -> str:
     kind = Path(path).suffix.lower().removeprefix(".").replace("jpeg", "jpg")
     if kind not in _PICTURES:
@@ -246,19 +230,13 @@ def _picture_format(path: str, output: str | None) -> str:
     return kind
 
 
-def _opened_plot(stack: ExitStack, path: str, inputs: list[str]) -> IO[Any] | None:
+def _opened_plot(stack: ExitStack, args: argparse.Namespace) -> IO[Any] | None:
     """A bad path is reported at once, and the table is made all the same."""
     try:
-        return stack.enter_context(output_file(path, inputs=inputs, binary=True))
+        return stack.enter_context(destination(args, args.plot, binary=True))
     except OSError as error:
-        tell(f"error: {path}: {error.strerror}: there will be a table, but no plot")
+        tell(f"error: {args.plot}: {error.strerror}: there will be a table, but no plot")
         return None
-
-
-def _stdout() -> Any:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may hold any bytes
-    return sys.stdout
 
 
 def _systems(

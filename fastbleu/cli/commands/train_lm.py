@@ -2,12 +2,13 @@
 
 import argparse
 import sys
-from typing import Any
 
 from fastbleu.cli import tell
-from fastbleu.cli.options.metrics import add_flags_of, word_settings_from
+from fastbleu.cli.input_files import files_read
+from fastbleu.cli.options.model_words import add_word_options, named_word_settings
 from fastbleu.cli.options.one_file import input_from
 from fastbleu.cli.options.reading import add_input_options, reading_from
+from fastbleu.cli.output import STDOUT, add_destination_option
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.errors import InputError
 from fastbleu.language_models import arpa
@@ -18,10 +19,10 @@ from fastbleu.readers.formats.sources import text_source
 def main(arguments: list[str]) -> int:
     args = _parser().parse_args(arguments)
     source = text_source(args.files or input_from(args), reading_from(args))
-    if args.output == "-" and sys.stdout.isatty():
+    if args.output == STDOUT and sys.stdout.isatty():
         raise InputError("a model is too long for a terminal", hint="name a file with -o")
     progress = progress_from(args)
-    with arpa.writing(args.output, [shard.path for shard in source.shards]) as file:
+    with arpa.writing(args.output, files_read(args)) as file:
         model = BackoffModel.estimate(
             source,
             args.order,
@@ -36,20 +37,6 @@ def main(arguments: list[str]) -> int:
     if not args.quiet:
         tell(", ".join(f"{order}-grams: {count:,}" for order, count in enumerate(model.counts, 1)))
     return 0
-
-
-def named_word_settings(args: argparse.Namespace) -> dict[str, Any]:
-    """Only those that a flag names, since a back-off model has defaults of its own."""
-    settings = word_settings_from(args)
-    if args.tokenize is None and settings["tokenize"] == "13a":
-        del settings["tokenize"]
-    return {name: value for name, value in settings.items() if value}
-
-
-def add_word_options(parser: argparse.ArgumentParser, default: str) -> None:
-    add_flags_of(parser, [])
-    (flag,) = (action for action in parser._actions if action.dest == "tokenize")
-    flag.help = f"a tokenizer of BLEU, such as 13a or spm:PATH, or kenlm (default: {default})"
 
 
 def _threshold(text: str) -> int:
@@ -77,14 +64,8 @@ def _parser() -> argparse.ArgumentParser:
         help="files with one text on each line, or tables (default: stdin)",
     )
     named("-i", "--input", metavar="TEXT", help="the same as TEXT")
+    add_destination_option(parser, "the model, compressed if it ends in .gz, .bz2 or .xz")
     add = parser.add_argument
-    add(
-        "-o",
-        "--output",
-        default="-",
-        metavar="FILE",
-        help="compressed if it ends in .gz, .bz2 or .xz (default: stdout)",
-    )
     add("--order", type=int, default=5, metavar="N", help="the longest n-grams (default: 5)")
     add(
         "--prune",

@@ -2,29 +2,25 @@
 
 import argparse
 import os
-from pathlib import Path
 from typing import Any
 
 from fastbleu.cli import COMMANDS
-from fastbleu.cli.destination import add_colour_option
 from fastbleu.cli.options.metrics import add_metric_options
 from fastbleu.cli.options.reading import add_group_options, add_input_options, add_scheduler_option
+from fastbleu.cli.output import (
+    TABLE_FORMATS,
+    add_colour_option,
+    add_kept_column_options,
+    add_output_options,
+    format_from,
+)
 from fastbleu.cli.parser import Parser, add_work_options
-from fastbleu.errors import InputError, check_integer
+from fastbleu.errors import InputError
 from fastbleu.readers.options import DECODER_FORMATS
 from fastbleu.version import __version__
 
 _REPORT_FORMATS = ("json", "text", "latex")
-
-# The formats of sentence scores as a table, with the suffixes that select them.
-TABLE_FORMATS = {
-    "jsonl": (".jsonl", ".ndjson"),
-    "csv": (".csv",),
-    "tsv": (".tsv",),
-    "parquet": (".parquet", ".pq"),
-}
-
-_MAX_WIDTH = 100
+_FORMATS = (*_REPORT_FORMATS, *TABLE_FORMATS)
 
 _NO_TEST_SETS = (
     "fastbleu downloads no test sets: save one with `sacrebleu -t SET -l PAIR --echo ref`, "
@@ -60,8 +56,6 @@ def parse(arguments: list[str]) -> argparse.Namespace:
             "no references were given: name them first, as in `fastbleu ref.txt -i hyp.txt`, or "
             "name a table's columns with --hyp-column and --ref-column (see --help)"
         )
-    if args.width is not None:
-        check_integer("--width", args.width, 0, _MAX_WIDTH)
     args.format = _format(args)
     args.grouped = args.group_by is not None or args.groups is not None
     if args.sentence_level:
@@ -83,19 +77,17 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
 
 def _format(args: argparse.Namespace) -> str:
-    chosen: str | None = args.format
-    if chosen is None and args.output:
-        suffix = Path(args.output).suffix.lower()
-        if args.sentence_level and suffix == ".json":
-            return "jsonl"
-        chosen = next((name for name, known in TABLE_FORMATS.items() if suffix in known), None)
+    if args.sentence_level:
+        chosen = format_from(args, ("text", *TABLE_FORMATS), instead={"json": "jsonl"})
+    else:
+        chosen = format_from(args, _FORMATS)
     if chosen in TABLE_FORMATS:
         return chosen
     if (override := os.environ.get("SACREBLEU_FORMAT", "").lower()) in _REPORT_FORMATS:
         chosen = override
     if args.sentence_level or (args.detail and chosen != "latex"):
         return "text"
-    return chosen or "json"
+    return chosen
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -133,40 +125,19 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_report_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("output")
+    group = add_output_options(
+        parser,
+        _FORMATS,
+        about="json, text or latex, which SACREBLEU_FORMAT overrides; for groups, also csv; "
+        f"for sentence scores, text in place of json, or {', '.join(TABLE_FORMATS)}",
+        width="1, and all of them in a table of sentence scores",
+    )
     add = group.add_argument
-    add(
-        "-f",
-        "--format",
-        choices=[*_REPORT_FORMATS, *TABLE_FORMATS],
-        metavar="FORMAT",
-        help="json (default), text or latex, which SACREBLEU_FORMAT overrides; for groups, "
-        f"also csv; for sentence scores, text (default), {', '.join(TABLE_FORMATS)}, "
-        "or as the suffix of -o says",
-    )
-    add("-o", "--output", metavar="FILE", help="write here, once the output is complete")
     add("-b", "--score-only", action="store_true", help="print nothing but the score")
-    add(
-        "-w",
-        "--width",
-        type=int,
-        metavar="N",
-        help="decimals of a score (default: 1, and all of them in a table of sentence scores)",
-    )
     add("-sh", "--short", action="store_true", help="abbreviate the signature in text")
     add("-sl", "--sentence-level", action="store_true", help="print a score for each segment")
     add("--line-numbers", action="store_true", help="number the sentence scores in text too")
-    add(
-        "--keep-column",
-        metavar="NAME",
-        action="append",
-        help="copy a column of the input table beside each sentence score; may be repeated",
-    )
-    add(
-        "--raw-cells",
-        action="store_true",
-        help="write kept cells to CSV and TSV as they are, even if a spreadsheet would run them",
-    )
+    add_kept_column_options(group)
     add("--force", action="store_true", help="do not warn that the text looks tokenized")
     add("-d", "--detail", action="store_true", help=argparse.SUPPRESS)
     add_colour_option(group)
