@@ -27,10 +27,6 @@ def install() -> None:
         sys.meta_path.insert(0, _RealModules)
 
 
-def is_installed() -> bool:
-    return _RealModules in sys.meta_path
-
-
 class _RealModules:
     """An importer of the submodules that the adapters lack, from the real package's folder."""
 

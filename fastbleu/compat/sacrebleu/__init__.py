@@ -1,8 +1,8 @@
 """sacrebleu's Python API: `from fastbleu.compat import sacrebleu`."""
 
 import importlib
+import sys
 
-from fastbleu.compat.aliases import is_installed
 from fastbleu.compat.sacrebleu import compat, metrics, significance, tokenizers
 from fastbleu.compat.sacrebleu.compat import (
     corpus_bleu,
@@ -52,7 +52,7 @@ _NOT_OURS = {
 def __getattr__(name: str) -> object:
     for home, names in _NOT_OURS.items():
         if name == home or name in names:
-            if not is_installed():
+            if sys.modules.get("sacrebleu") is not sys.modules[__name__]:
                 raise AttributeError(
                     f"fastbleu's adapter has no {name}: after fastbleu.compat.install(), "
                     "it comes from the real sacrebleu"
