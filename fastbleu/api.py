@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
-from fastbleu.engine.counting import advisor_for, count, text_metrics
+from fastbleu.checks.review import Review
+from fastbleu.engine.counting import count, results_of, text_metrics
 from fastbleu.engine.tally import Tally
 from fastbleu.inputs.align import align
 from fastbleu.language_models.perplexity import Perplexity, PerplexityResult
@@ -32,11 +33,10 @@ def score(
     token list, a row of ids) or a list of them, with None for a missing one. `workers` is the
     number of threads, by default one for each core. `progress` draws a bar on a terminal.
     """
-    checked = text_metrics(metrics)
-    corpus = align(hypotheses, references)
-    tallies = count(corpus, checked, keep=True, workers=workers, progress=progress)
-    advisor_for(checked).examine(corpus)
-    return [tally.result(metric, workers) for tally, metric in zip(tallies, checked, strict=True)]
+    review = Review(text_metrics(metrics))
+    corpus = review.admit(align(hypotheses, references))
+    tallies = count(corpus, review.metrics, keep=True, workers=workers, progress=progress)
+    return results_of(tallies, review.metrics, review, workers)
 
 
 def _score(

@@ -49,6 +49,11 @@ def adding(**defaults: Any) -> Migration:
     return lambda fields: fields | defaults
 
 
+def dropping(*names: str) -> Migration:
+    """The migration of a pickled class that loses these fields."""
+    return lambda fields: {name: value for name, value in fields.items() if name not in names}
+
+
 def revived(kind: str, *arguments: Any) -> Any:
     """An object for a pickle to fill. Users' files name this function, so it never moves."""
     found = _class_of(kind)

@@ -64,11 +64,8 @@ class Ranking:
     def _enter(self, part: Sweep, name: str, place: str, scored: Scored) -> None:
         """Advice on a score is given here, once, rather than whenever a score is read."""
         for result in scored.results:
-            if advice := result._advised(place)._advice:
-                self._advisor.give({advice.problem: advice})
-        part._results[name] = [
-            replace(result, _advice=None) if result._advice else result for result in scored.results
-        ]
+            self._advisor.report(result.metric.caveats(result.sums), place)
+        part._results[name] = list(scored.results)
         if scored.lengths is not None:
             part._lengths[name] = Lengths.of(scored.lengths)
 

@@ -7,11 +7,12 @@ from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
 from fastbleu.arrays import Array
-from fastbleu.engine.counting import advisor_for, check_metric, count
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.review import Review
+from fastbleu.engine.counting import check_metric, count
 from fastbleu.engine.state import from_state, to_state
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError, check_choice
-from fastbleu.inputs.advice import Advisor
 from fastbleu.inputs.align import align
 from fastbleu.metrics.base import Metric, Outcome, TextMetric
 from fastbleu.parallel import worker_count
@@ -51,9 +52,9 @@ class Accumulator(Stored, Generic[Outcome]):
     def update(self, *args: Any, **kwargs: Any) -> Self:
         """Add a batch: hypotheses and references, or the arguments of `fastbleu.perplexity`."""
         if isinstance(self.metric, TextMetric):
-            corpus = self._called(align, args, kwargs)
-            (batch,) = count(corpus, [self.metric], keep=self.keep_sentences, workers=self.workers)
-            self._advisor.examine(corpus)
+            corpus = self._review.admit(self._called(align, args, kwargs))
+            metrics = self._review.metrics
+            (batch,) = count(corpus, metrics, keep=self.keep_sentences, workers=self.workers)
         else:
             rows = self._called(self.metric.measure, args, {"workers": self.workers} | kwargs)
             batch = Tally.of(rows, None, keep=self.keep_sentences)
@@ -75,7 +76,9 @@ class Accumulator(Stored, Generic[Outcome]):
 
     def result(self) -> Outcome:
         """The result so far. More batches may follow."""
-        return self._tally.result(self.metric, self.workers)
+        result = self._tally.result(self.metric, self.workers)
+        Collector().report(self.metric.caveats(result.sums))
+        return result
 
     def state(self) -> Array:
         """The sums as one array. States add up, so a training loop can all-reduce them."""
@@ -104,6 +107,6 @@ class Accumulator(Stored, Generic[Outcome]):
             raise
 
     @cached_property
-    def _advisor(self) -> Advisor:
+    def _review(self) -> Review[TextMetric[Any]]:
         assert isinstance(self.metric, TextMetric)
-        return advisor_for([self.metric])
+        return Review([self.metric])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fastbleu.checks.collector import Collector
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError
 from fastbleu.inputs.advice import Advisor
@@ -40,7 +41,21 @@ def check_metric(metric: object) -> None:
 
 
 def advisor_for(metrics: Iterable[TextMetric[Any]]) -> Advisor:
-    return Advisor([need.unit for metric in metrics for need in metric.needs])
+    return Advisor(list(metrics))
+
+
+def results_of(
+    tallies: Iterable[Tally],
+    metrics: Iterable[Metric[Any]],
+    collector: Collector,
+    workers: int | None = None,
+    system: str | None = None,
+) -> list[Any]:
+    """Each metric's result, once any caveats on its corpus score are reported."""
+    results = [tally.result(one, workers) for tally, one in zip(tallies, metrics, strict=True)]
+    for result in results:
+        collector.report(result.metric.caveats(result.sums), system)
+    return results
 
 
 def count(

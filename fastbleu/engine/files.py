@@ -5,7 +5,8 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
 
-from fastbleu.engine.counting import advisor_for, text_metrics
+from fastbleu.checks.collector import Collector
+from fastbleu.engine.counting import advisor_for, results_of, text_metrics
 from fastbleu.engine.file_chunks import CountedChunk, count_file_chunks
 from fastbleu.engine.tally import Tally
 from fastbleu.inputs.advice import Advisor
@@ -95,7 +96,7 @@ def score_files(
         client=client,
     )
     tallies = summed(chunks, checked)
-    return [tally.result(metric, workers) for tally, metric in zip(tallies, checked, strict=True)]
+    return results_of(tallies, checked, Collector(), workers)
 
 
 def count_files(

@@ -84,7 +84,7 @@ class Tally(Stored):
         result = metric.result(self.sums.copy(), self.segments, self.source, rows, workers)
         if self.groups:
             result = replace(result, _groups=self.groups.copy())
-        return result._advised()
+        return result
 
 
 def _kind(origin: Origin | None) -> str:

@@ -10,8 +10,8 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Array, Int64s, as_array, ranges
+from fastbleu.checks.padding import padding_finding, padding_in
 from fastbleu.errors import InputError, check_integer, warn
-from fastbleu.inputs.markers import padding_in, padding_warning
 from fastbleu.parallel import even_chunks, for_each
 from fastbleu.text.tokens import TokenGrid, Tokens, signed
 
@@ -182,4 +182,4 @@ def _warn_of_opening_end_ids(
 def _warn_of_unnamed_padding(rows: Array) -> None:
     if found := padding_in([rows.tolist()], expected=True):
         hint = f"give fb.padded pad_id={found.token}"
-        warn(padding_warning(found.token, f"ids, row {found.row}", hint))
+        warn(padding_finding(found.token, f"ids, row {found.row}", hint))

@@ -1,16 +1,20 @@
 """What every metric is: a row of statistics for each segment, and one formula over such rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
 from fastbleu.arrays import Array, Floats, Int64s, as_array
-from fastbleu.errors import InputError, InputWarning, warn
-from fastbleu.inputs.advice import Advisor, segment_advice
+from fastbleu.checks.catalogue import TEXT_CHECKS
+from fastbleu.checks.collector import Collector, Stance
+from fastbleu.checks.findings import Finding
+from fastbleu.checks.review import Review, findings_in_segment
+from fastbleu.checks.sample import Check
+from fastbleu.errors import InputError
 from fastbleu.inputs.chunks import chunks_of
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.inputs.labels import labels_of
@@ -20,7 +24,7 @@ from fastbleu.metrics.flags import Flag
 from fastbleu.metrics.needs import Need, answers, extra_cost, segment_answer
 from fastbleu.metrics.sums import GroupSums, column_sums
 from fastbleu.parallel import even_chunks, for_each
-from fastbleu.stored import Format, Stored, adding
+from fastbleu.stored import Format, Stored, adding, dropping
 from fastbleu.text.tokens import Origin, Tokens
 from fastbleu.tokenizers.units import Unit
 from fastbleu.version import __version__
@@ -107,9 +111,9 @@ class Metric(Stored, ABC, Generic[Outcome]):
         """Flags the rows that no input could give, such as more matches than n-grams."""
         return np.zeros(len(rows), bool)
 
-    def advice(self, sums: Array) -> str | InputWarning | None:
-        """A warning about the score of a whole corpus with these sums."""
-        return None
+    def caveats(self, sums: Array) -> Iterable[Finding]:
+        """What is worth knowing beside the score of a whole corpus with these sums."""
+        return ()
 
     def result(
         self,
@@ -150,6 +154,7 @@ class TextMetric(Metric[Outcome]):
     # Each name that `-m` takes for it, with the settings that the name fixes.
     command_names: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     flags: ClassVar[tuple[Flag, ...]] = ()
+    checks: ClassVar[tuple[Check, ...]] = TEXT_CHECKS
 
     @classmethod
     def from_flags(cls, values: Mapping[str, Any], *, in_grid: bool = False) -> Self:
@@ -160,6 +165,10 @@ class TextMetric(Metric[Outcome]):
     @abstractmethod
     def needs(self) -> tuple[Need, ...]:
         """What its rows are made from."""
+
+    @cached_property
+    def units(self) -> tuple[Unit, ...]:
+        return tuple(need.unit for need in self.needs)
 
     @abstractmethod
     def rows(self, answers: Sequence[Any]) -> Int64s:
@@ -177,20 +186,20 @@ class TextMetric(Metric[Outcome]):
         """One hypothesis against one reference or a list of them, as `sentence_scores` gives it."""
         segment = segment_of(hypothesis, references)
         if isinstance(segment, Corpus):
-            (row,) = statistics(segment, [self])
-            Advisor([need.unit for need in self.needs]).examine(segment)
+            review = Review([self], Stance.REWARD)
+            (row,) = statistics(review.admit(segment), review.metrics)
         else:
             row = segment_row(self, segment)
         return float(self.formula(row, True)[0])
 
 
-def segment_row(metric: TextMetric[Any], texts: tuple[str, ...]) -> Int64s:
+def segment_row(
+    metric: TextMetric[Any], texts: tuple[str, ...], stance: Stance = Stance.REWARD
+) -> Int64s:
     """`[1, K]` for a hypothesis and then its references, with any warnings about them."""
-    needs = metric.needs
-    row = _checked(metric.rows([segment_answer(need, texts) for need in needs]), metric)
-    for message in segment_advice(texts, [need.unit for need in needs]).values():
-        warn(message)
-    return row
+    if found := findings_in_segment(texts, metric):
+        Collector(stance).report(found)
+    return _checked(metric.rows([segment_answer(need, texts) for need in metric.needs]), metric)
 
 
 def rows_from(
@@ -233,7 +242,7 @@ def chunks_for(corpus: Corpus, metrics: Sequence[TextMetric[Any]]) -> list[slice
 class Result(Stored, Generic[Settings]):
     """A corpus score with its signature, and each segment's values if they were kept."""
 
-    pickle_format = Format(adding(_groups=None, _advice=None))
+    pickle_format = Format(adding(_groups=None, _advice=None), dropping("_advice"))
 
     metric: Settings
     sums: Array
@@ -243,17 +252,10 @@ class Result(Stored, Generic[Settings]):
     _workers: int | None = None
     _: KW_ONLY
     _groups: GroupSums | None = None  # where labels came with the segments
-    _advice: InputWarning | None = None  # for whoever reads the corpus score
-
-    @property
-    def score(self) -> float:
-        """The metric's formula on the summed statistics."""
-        if self._advice and "_score" not in vars(self):
-            warn(self._advice)
-        return self._score
 
     @cached_property
-    def _score(self) -> float:
+    def score(self) -> float:
+        """The metric's formula on the summed statistics."""
         return float(self.metric.formula(self.sums[None], False)[0])
 
     @property
@@ -291,6 +293,19 @@ class Result(Stored, Generic[Settings]):
         `labels` has one for each segment, and nulls are the group None. After
         `fastbleu.score_files(..., group_by=...)` it may be left out.
         """
+        results, collector = {}, Collector()
+        for label, sums, segments, rows in self._parts_by(labels):
+            place = f"group {label!r}"
+            try:
+                result = self.metric.result(sums, segments, self.source, rows, self._workers)
+            except InputError as error:
+                raise error.within(place) from None
+            collector.report(self.metric.caveats(sums), place)
+            results[label] = result
+        return results
+
+    def _parts_by(self, labels: Any) -> Iterator[tuple[Hashable, Array, int, Array | None]]:
+        """Each group's label, its sums, its number of segments, and its rows if they were kept."""
         if labels is not None:
             grouping = labels_of(labels, "labels")
             grouping.check_length(self.segments, "labels")
@@ -301,33 +316,15 @@ class Result(Stored, Generic[Settings]):
             )
         elif self._rows is None:
             sizes, sums = self._groups.segments.tolist(), self._groups.sums
-            return {
-                label: self._of_group(label, sums[place], sizes[place], None)
-                for label, place in self._groups.places.items()
-            }
+            for label, place in self._groups.places.items():
+                yield label, sums[place], sizes[place], None
+            return
         else:
             grouping = self._groups.labels
         # `statistics` explains why there are no rows, but it may leave some columns out.
         parts = grouping.split(self.statistics if self._rows is None else self._rows)
-        return {
-            label: self._of_group(label, column_sums(rows), len(rows), rows)
-            for label, rows in zip(grouping.values, parts, strict=True)
-        }
-
-    def _of_group(self, label: Hashable, sums: Array, segments: int, rows: Array | None) -> Self:
-        place = f"group {label!r}"
-        try:
-            result: Self = self.metric.result(sums, segments, self.source, rows, self._workers)
-        except InputError as error:
-            raise error.within(place) from None
-        return result._advised(place)
-
-    def _advised(self, place: str | None = None) -> Self:
-        """The same result, which gives its metric's advice once the corpus score is read."""
-        if not (advice := self.metric.advice(self.sums)):
-            return self
-        warning = advice if isinstance(advice, InputWarning) else InputWarning(advice)
-        return replace(self, _advice=warning.at(place))
+        for label, rows in zip(grouping.values, parts, strict=True):
+            yield label, column_sums(rows), len(rows), rows
 
     @property
     def _scale(self) -> float:

@@ -5,7 +5,7 @@ A row is: hypothesis length, reference length, matches for each order, totals fo
 
 import argparse
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, ClassVar, Self
@@ -14,10 +14,10 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Array, Floats, Int64s
+from fastbleu.checks.findings import Caveat, Finding
 from fastbleu.errors import (
     Hint,
     InputError,
-    InputWarning,
     Option,
     check_choice,
     check_integer,
@@ -287,21 +287,20 @@ class BLEU(WordMetric[BLEUResult]):
         matches, totals = np.hsplit(rows[:, 2:], 2)
         return np.asarray((matches > totals).any(axis=1))
 
-    def advice(self, sums: Array) -> InputWarning | None:
+    def caveats(self, sums: Array) -> Iterator[Finding]:
         if (
             self.effective_order is None
             and sums[2]
             and not sums[-1]
             and not self.formula(sums[None], False)[0]
         ):
-            return InputWarning(
+            yield Caveat(
                 f"no hypothesis has {self.max_order} tokens, so corpus BLEU is 0",
                 hint=Hint.naming(
                     "effective order ({}, as sentence scores have it) uses the orders that exist",
                     Option("effective_order", True),
                 ),
             )
-        return None
 
     def fields(self, source: Source) -> Fields:
         origin = self.origin(source)

@@ -13,6 +13,8 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Array, Floats, Int64s
+from fastbleu.checks.scripts import lost_letters
+from fastbleu.checks.sentences import unnamed_breaks
 from fastbleu.errors import InputError, printable
 from fastbleu.limits import MAX_SUBSEQUENCE_CELLS, MAX_SUMMARY_CELLS
 from fastbleu.matching.ngrams import Matches
@@ -74,6 +76,7 @@ class ROUGE(TextMetric[RougeResult]):
     """ROUGE's settings; `fastbleu.rouge` describes them."""
 
     result_type = RougeResult
+    checks = (lost_letters, unnamed_breaks, *TextMetric.checks)
     rounding = 2 / _ONE
     command_names: ClassVar = {f"rouge{variant}": {"variant": variant} for variant in VARIANTS}
     flags = (

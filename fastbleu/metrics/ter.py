@@ -13,6 +13,7 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Array, Floats, Int32s, Int64s
+from fastbleu.checks.scripts import idle_asian_support
 from fastbleu.errors import Hint, InputError, check_choice
 from fastbleu.limits import MAX_TER_WORDS
 from fastbleu.matching.pairs import Pairs
@@ -55,6 +56,7 @@ class TER(TextMetric[TERResult]):
     """TER's settings; `fastbleu.ter` describes them."""
 
     result_type = TERResult
+    checks = (idle_asian_support, *TextMetric.checks)
     command_names: ClassVar = {"ter": {}}
     short_names: ClassVar = {"tok": "t", "norm": "nr", "punct": "pn", "asian": "as"}
     flags = (

@@ -3,7 +3,6 @@
 import functools
 import string
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -11,11 +10,10 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import offsets_of
-from fastbleu.errors import Hint, InputError, InputWarning, Option, check_choice
+from fastbleu.errors import Hint, InputError, Option, check_choice
 from fastbleu.kernels.character_classes import ALONE, DECODE, EDGE_BYTE, SPACE
 from fastbleu.text.sequences import Spans
 from fastbleu.text.texts import Texts
-from fastbleu.tokenizers import rouge_advice
 from fastbleu.tokenizers.rules import Rules
 from fastbleu.tokenizers.units import (
     Tokenizer,
@@ -26,6 +24,8 @@ from fastbleu.tokenizers.units import (
     spans_of,
     split_by,
 )
+
+PEGASUS_BREAK = Option("sentence_break", "<n>", "--rouge-sentence-break")
 
 _NO_EDITS = np.zeros(0, np.uint8)
 
@@ -69,7 +69,7 @@ class RougeWords(Unit):
     sentence_break: str | None = None
     # A function is then given one line at a time. The built-in rules never need that.
     by_line: bool = False
-    # This changes only the advice, so Lsum still shares its words with the other variants.
+    # Only the checks read this, so Lsum still shares its words with the other variants.
     needs_sentences: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -86,7 +86,7 @@ class RougeWords(Unit):
         if marker is not None and not (isinstance(marker, str) and marker):
             raise InputError(
                 f"a sentence break is the text that stands between sentences, not {marker!r}",
-                hint=Hint.naming("use one such as {}", rouge_advice.PEGASUS_BREAK),
+                hint=Hint.naming("use one such as {}", PEGASUS_BREAK),
             )
 
     @property
@@ -102,16 +102,6 @@ class RougeWords(Unit):
                     f"{name} applies to strings only, and tokens are taken as they are",
                     hint=Hint.naming("score the text itself, or leave out {}", Option(name)),
                 )
-
-    def advice(
-        self, hypotheses: list[str], references: list[str]
-    ) -> Iterator[tuple[str, InputWarning]]:
-        for side, texts in {"hypotheses": hypotheses, "references": references}.items():
-            if isinstance(self.tokenize, str):
-                yield from rouge_advice.on_letters(texts, self.tokenize)
-            yield from rouge_advice.on_sentences(
-                texts, side, self.sentence_break, self.needs_sentences
-            )
 
     def cut(self, texts: Texts) -> Spans:
         if self.sentence_break:

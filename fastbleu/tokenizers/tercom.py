@@ -1,24 +1,21 @@
 """TER's words, as sacrebleu's version of the Tercom tokenizer cuts them."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from fastbleu import kernels
-from fastbleu.errors import Hint, InputError, InputWarning, Option
+from fastbleu.errors import Hint, InputError, Option
 from fastbleu.kernels import SLACK
 from fastbleu.text.sequences import Spans
 from fastbleu.text.texts import Texts
 from fastbleu.tokenizers import rules
-from fastbleu.tokenizers.scripts import tokenizer_for_unspaced
 from fastbleu.tokenizers.units import Unit, split_by
 
 NORMALIZED = Option("normalized", True, "--ter-normalized")
-_NO_PUNCT = Option("no_punct", True, "--ter-no-punct")
-_ASIAN_SUPPORT = Option("asian_support", True, "--ter-asian-support")
+NO_PUNCT = Option("no_punct", True, "--ter-no-punct")
+ASIAN_SUPPORT = Option("asian_support", True, "--ter-asian-support")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,36 +32,12 @@ class TercomWords(Unit):
 
     def check_suits_tokens(self) -> None:
         """Lower case is TER's default rather than a request, so it is not refused."""
-        for option in (NORMALIZED, _NO_PUNCT, _ASIAN_SUPPORT, Option("normalize", self.normalize)):
+        for option in (NORMALIZED, NO_PUNCT, ASIAN_SUPPORT, Option("normalize", self.normalize)):
             if getattr(self, option.keyword):
                 raise InputError(
                     "tokens and ids are compared as they are",
                     hint=Hint.naming("pass strings, or leave out {}", option),
                 )
-
-    def advice(
-        self, hypotheses: list[str], references: list[str]
-    ) -> Iterator[tuple[str, InputWarning]]:
-        if self.asian_support and not (self.normalized or self.no_punct):
-            hint = Hint.naming(
-                "add {} to split Chinese characters, or {} to delete Asian punctuation",
-                NORMALIZED,
-                _NO_PUNCT,
-            )
-            problem = "TER's Asian support does nothing by itself"
-            yield "idle Asian support", InputWarning(problem, hint=hint)
-        text = " ".join(hypotheses + references)
-        if text.isascii() or not tokenizer_for_unspaced(text):
-            return
-        problem = (
-            "the text is mostly in a script without spaces, so whole phrases count as one word "
-            "and TER is near 100"
-        )
-        if len(re.findall("[\u4e00-\u9fff]", text)) * 10 < len(text):
-            yield "unspaced for TER", InputWarning(problem, hint="put spaces between its words")
-        elif not (self.normalized and self.asian_support):
-            hint = Hint.naming("use both {} and {}", NORMALIZED, _ASIAN_SUPPORT)
-            yield "unspaced for TER", InputWarning(problem, hint=hint)
 
     def _cut(self, texts: Texts) -> Spans:
         words = self._cut_once(texts)

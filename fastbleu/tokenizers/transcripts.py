@@ -2,19 +2,17 @@
 
 import functools
 import unicodedata
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Bytes
-from fastbleu.errors import Hint, InputError, InputWarning, check_choice
+from fastbleu.errors import InputError, check_choice
 from fastbleu.kernels import SLACK
 from fastbleu.text.sequences import Sequences, Spans
 from fastbleu.text.texts import Strings, Text, Texts
 from fastbleu.tokenizers import rules
-from fastbleu.tokenizers.scripts import tokenizer_for_unspaced
 from fastbleu.tokenizers.units import Characters, Tokenizer, Unit, Words
 
 # The planes from here on hold ideographs, tags and private characters.
@@ -47,17 +45,6 @@ class TranscriptWords(_Transcript, Words):
                 "no_punct applies to strings only, and these are tokens",
                 hint="delete the punctuation before you tokenize",
             )
-
-    def advice(
-        self, hypotheses: list[str], references: list[str]
-    ) -> Iterator[tuple[str, InputWarning]]:
-        if tokenizer_for_unspaced(" ".join(hypotheses + references)):
-            problem = (
-                "the text is mostly in a script without spaces, so whole phrases count as one "
-                "word and WER is meaningless"
-            )
-            hint = Hint("use CER, which is fb.cer or fb.CER()", "use CER, which is -m cer")
-            yield "unspaced WER", InputWarning(problem, hint=hint)
 
 
 @dataclass(frozen=True, kw_only=True)

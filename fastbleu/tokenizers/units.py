@@ -12,7 +12,7 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Array, offsets_of
-from fastbleu.errors import Hint, InputError, InputWarning, Option, check_choice
+from fastbleu.errors import Hint, InputError, Option, check_choice
 from fastbleu.kernels import SLACK
 from fastbleu.parallel import process_lock
 from fastbleu.text.sequences import Sequences, Spans
@@ -66,12 +66,6 @@ class Unit(ABC):
     def check_suits_tokens(self) -> None:
         """Refuse input that is split already, unless it can stand for this unit."""
         raise InputError("this metric reads characters, so it needs strings, not tokens or ids")
-
-    def advice(
-        self, hypotheses: list[str], references: list[str]
-    ) -> Iterable[tuple[str, InputWarning]]:
-        """Warnings, each under its kind, that a sample of the text does not suit this unit."""
-        return ()
 
     @abstractmethod
     def _cut(self, texts: Texts) -> Spans | Sequences: ...

@@ -196,21 +196,20 @@ def test_a_plot_has_a_panel_for_each_group():
     assert len(figure.axes) == 9
 
 
-def test_advice_on_a_corpus_score_waits_until_that_is_read(write_lines, command):
+def test_a_caveat_on_a_corpus_score_comes_with_the_result(write_lines, command):
     answers = ["yes", "no", "Paris"]
     path = write_lines("answers.txt", answers)
-    with warnings.catch_warnings(action="error"):
-        results = [
-            fb.bleu(answers, answers),
-            fb.Accumulator(fb.BLEU(), keep_sentences=True).update(answers, answers).result(),
-            *fb.score_files(path, path, [fb.BLEU()], keep_sentences=True),
-            fb.bleu(answers + REFERENCES, answers + REFERENCES).by([0] * 3 + [1] * 60)[0],
-        ]
-        assert {score for result in results for score in result.sentence_scores} == {100}
-    for result in results:
+    for scored in [
+        lambda: fb.bleu(answers, answers),
+        lambda: fb.Accumulator(fb.BLEU()).update(answers, answers).result(),
+        lambda: fb.score_files(path, path, [fb.BLEU()])[0],
+        lambda: fb.bleu(answers + REFERENCES, answers + REFERENCES).by([0] * 3 + [1] * 60)[0],
+    ]:
         with pytest.warns(fb.InputWarning, match="corpus BLEU is 0") as caught:
+            result = scored()
+        assert [warning.filename for warning in caught] == [__file__]
+        with warnings.catch_warnings(action="error"):
             assert result.score == 0
-        assert caught[0].filename == __file__
     assert "BLEU is 0" in command(path, "-i", path)[2]
     for options in [], ["-f", "jsonl"], ["-f", "csv"]:
         assert command(path, "-i", path, "-sl", "-q", *options)[::2] == (0, "")

@@ -7,15 +7,17 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.text import LooksTokenized
 from fastbleu.cli import tell
 from fastbleu.cli.options.metrics import metrics_from
 from fastbleu.cli.options.score import parse
 from fastbleu.cli.output import destination, paint_for
 from fastbleu.cli.parser import progress_from
 from fastbleu.cli.system_files import count_systems
+from fastbleu.engine.counting import results_of
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError
-from fastbleu.inputs.advice import LooksTokenized
 from fastbleu.metrics.base import Result, TextMetric
 from fastbleu.reports.scores import Score, Spread, Style, scores_json, scores_text
 
@@ -106,10 +108,8 @@ def _results(args: argparse.Namespace, metrics: Sequence[TextMetric[Any]], keep:
     ):
         for total, tally in zip(totals[system], chunk.tallies, strict=True):
             total.add(tally)
-    return [
-        [tally.result(metric, args.workers) for tally, metric in zip(tallies, metrics, strict=True)]
-        for tallies in totals.values()
-    ]
+    collector = Collector()
+    return [results_of(tallies, metrics, collector, args.workers) for tallies in totals.values()]
 
 
 def _plan(args: argparse.Namespace) -> "Plan":

@@ -10,14 +10,15 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Int32s, Int64s, offsets_of
+from fastbleu.checks.collector import Collector, Stance
+from fastbleu.checks.row_order import out_of_step
+from fastbleu.checks.sample import Side
+from fastbleu.checks.tokens import look_plain, stray_in_lists
 from fastbleu.errors import InputError, counted, warn
 from fastbleu.inputs.chunks import chunks_of
 from fastbleu.inputs.containers import column_of, describe, refuse_message
 from fastbleu.inputs.corpus import Corpus, groups_of
 from fastbleu.inputs.list_reading import measured, plain_tokens
-from fastbleu.inputs.markers import Side
-from fastbleu.inputs.row_order import out_of_step
-from fastbleu.inputs.token_advice import advice_on_lists, look_plain
 from fastbleu.kernels import SLACK
 from fastbleu.limits import MAX_REFERENCES, MAX_SEGMENT_SIZE
 from fastbleu.matching.ngrams import match
@@ -84,7 +85,10 @@ def segment_row(references: Any, hypothesis: Any, order: int) -> Int64s:
                 starts, lengths = bounds[:-1], bounds[1:] - bounds[:-1]
                 sides = Runs(ids, starts[:1], lengths[:1]), Runs(ids, starts[1:], lengths[1:])
                 if not look_plain(sentences):
-                    _advise(Side("hypothesis", sentences[:1]), Side("reference", references))
+                    stray = stray_in_lists(
+                        Side("hypothesis", sentences[:1]), Side("reference", references)
+                    )
+                    Collector(Stance.PEER).report([stray])
                 return _rows(*sides, np.array([0, len(references)]), order)
     return corpus_rows([references], [hypothesis], order)
 
@@ -131,15 +135,9 @@ def corpus_rows(cells: Sequence[Any], hypotheses: Sequence[Any], order: int) -> 
         [list(sentences[row]) for row in side.tolist()]
         for side in (sampled, count + groups[sampled])
     )
-    _advise(Side("hypothesis", ours, sampled), Side("reference", theirs, sampled))
-    if warning := out_of_step(corpus):
-        warn(warning)
+    stray = stray_in_lists(Side("hypothesis", ours, sampled), Side("reference", theirs, sampled))
+    Collector(Stance.PEER).report([stray, out_of_step(corpus)])
     return rows
-
-
-def _advise(hypotheses: Side, references: Side) -> None:
-    for _, warning in advice_on_lists(hypotheses, references):
-        warn(warning)
 
 
 def _numbered(sentences: Sequence[Sentence], size: int) -> Int32s:

@@ -9,6 +9,9 @@ import numpy as np
 
 from fastbleu.analysis.resampling import DEFAULT_SEED, confidence_intervals
 from fastbleu.arrays import Array
+from fastbleu.checks.collector import Collector, Stance
+from fastbleu.checks.review import findings_in
+from fastbleu.checks.text import LooksTokenized
 from fastbleu.compat.sacrebleu import overrides
 from fastbleu.compat.sacrebleu.record import Record as Record
 from fastbleu.compat.sacrebleu.streams import (
@@ -19,8 +22,7 @@ from fastbleu.compat.sacrebleu.streams import (
     texts_of,
 )
 from fastbleu.engine.counting import count
-from fastbleu.errors import InputError, warn
-from fastbleu.inputs.advice import corpus_advice
+from fastbleu.errors import InputError
 from fastbleu.inputs.containers import strings_of
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.matching.pairs import CutReferences
@@ -186,10 +188,10 @@ class Metric(Record, ABC, Generic[Outcome]):
         texts = texts_of(hypothesis, references)
         if self._overrides():
             return Metric.corpus_score(self, [hypothesis], [[text] for text in texts[1:]])
-        sums = segment_row(settings, texts)[0]
+        sums = segment_row(settings, texts, Stance.PEER)[0]
         self.num_refs = len(texts) - 1
-        if advice := settings.advice(sums):
-            warn(advice)
+        if caveats := list(settings.caveats(sums)):
+            Collector(Stance.PEER).report(caveats)
         return self._score_of(settings, sums)
 
     def get_signature(self) -> Signature:
@@ -238,13 +240,11 @@ class Metric(Record, ABC, Generic[Outcome]):
             settings = self._settings_after_preprocessing()
         (tally,) = count(corpus, [settings], keep=keep, cut_references=cut)
         result: Result[Any] = tally.result(settings)
-        _ = result.score  # gives any warning about the corpus score
         self.num_refs = -1 if result.source.references == "var" else int(result.source.references)
-        advice = corpus_advice(corpus, [need.unit for need in settings.needs])
+        found = [*settings.caveats(result.sums), *findings_in(corpus, [settings])]
         if self._force or len(corpus) == 1:
-            advice.pop("tokenized", None)
-        for message in advice.values():
-            warn(message)
+            found = [finding for finding in found if not isinstance(finding, LooksTokenized)]
+        Collector(Stance.PEER).report(found)
         return result
 
     def _stored_fields(self) -> dict[str, Any]:

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import fastbleu as fb
+from fastbleu.checks.markers import marker_in
+from fastbleu.checks.text import LooksTokenized
 from fastbleu.compat import nltk, sacrebleu
-from fastbleu.inputs.advice import LooksTokenized
-from fastbleu.inputs.markers import marker_in
 from fastbleu.metrics.catalogue import TEXT_METRICS
 from tests.support.generated import sentences
 

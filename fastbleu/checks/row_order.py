@@ -14,38 +14,54 @@ import numpy as np
 
 from fastbleu import kernels, parallel
 from fastbleu.arrays import Bytes, Floats, Int64s
-from fastbleu.errors import InputWarning
-from fastbleu.inputs.containers import Rows
-from fastbleu.inputs.corpus import Corpus
-from fastbleu.text.texts import Texts
+from fastbleu.checks.findings import Caveat, Finding
+from fastbleu.checks.sample import Segments
+from fastbleu.text.texts import Text, Texts
 from fastbleu.text.tokens import Tokens, in_place
 
 _FEWEST_SEGMENTS = 6
+
+# A probe compares a run of this many rows. Larger corpora get more runs, up to the most.
 _RUN, _MOST_RUNS, _SEGMENTS_FOR_A_RUN = 4, 8, 32
 
-# Of each row, in bytes of text. An id counts as several.
+# Only this many bytes at the start of each row are compared. An id counts as `_ID_SIZE` bytes.
 _OPENING, _ID_SIZE = 192, 4
+
+# Slots in the kernel's table of the short sequences that a row contains.
 _MARKS = 1 << 13
 
 # Likeness is from 0 to 1. A translation has about 0.4 with its reference, and 0.03 with another.
 _ABOVE_CHANCE, _CLEAR_MATCH, _TYPICAL_MATCH = 0.08, 0.25, 0.4
 
-# How many times as alike a partner is as any rival.
+# A hypothesis belongs to a reference only if it is this many times as like it as like any other.
 _FAR_BETTER = 2
 
-# Short rows are often alike by chance, and unrelated texts have a few stock phrases in common.
-_SHORTEST, _LONG_ROW, _LEAST_SHARE = 16, 64, 0.1
+# Rows under `_SHORTEST` bytes are often alike by chance, and rows of `_LONG_ROW` bytes seldom are.
+_SHORTEST, _LONG_ROW = 16, 64
+
+# Unrelated texts share a few stock phrases, so at least this share of rows must match elsewhere.
+_LEAST_SHARE = 0.1
 
 _NEARBY_HYPOTHESES, _NEARBY_REFERENCES, _WIDE_SAMPLE = 32, 256, 4096
 
+# Searching every chunk of a bad system's file would be slow, so about one in this many is searched.
 _CHUNKS_FOR_A_RETRY = 8
 
-# A file's first chunk does not know how long the file is, and allows for this many lines.
+# A file's length is unknown while its first chunk is checked, so this many lines are assumed.
 _LONG_FILE = 1_000_000
 
 
+class OutOfStep(Caveat):
+    # If more systems than this are out of step, the references are the likelier cause.
+    systems_named = 5
+
+
 class _Evidence(NamedTuple):
-    """Of the suspects of this size or more, how many must have a partner, and how alike."""
+    """How many hypotheses must match another segment's reference before the rows are out of step.
+
+    Only those of `size` bytes or more count, and a match is `likeness` or more above chance. The
+    matches must number `fewest`, and be `share` of the hypotheses that were tried.
+    """
 
     share: float
     fewest: int = 4
@@ -62,7 +78,7 @@ class _Openings(NamedTuple):
     width: int
 
     @staticmethod
-    def of(side: Rows, rows: Int64s) -> "_Openings":
+    def of(side: Text | Tokens, rows: Int64s) -> "_Openings":
         if isinstance(side, Tokens):
             ids, starts, lengths = in_place(side)
             return _Openings(ids.view(np.uint8), starts[rows], lengths[rows], ids.itemsize)
@@ -70,21 +86,25 @@ class _Openings(NamedTuple):
         return _Openings(texts.data, texts.starts, texts.sizes, 1)
 
 
-def out_of_step(corpus: Corpus) -> InputWarning | None:
-    """A warning if the hypotheses are out of step with their first or their last references."""
+def out_of_step(corpus: Segments) -> Finding | None:
+    """Whether the hypotheses are out of step with their first or their last references."""
     if len(corpus) < _FEWEST_SEGMENTS:
         return None
     if corpus.has_single_references:
-        return _Search(corpus, lambda segments: segments).warning()
+        return _Search(corpus, lambda segments: segments).finding()
     return (
-        _Search(corpus, lambda segments: corpus.groups[segments]).warning()
-        or _Search(corpus, lambda segments: corpus.groups[segments + 1] - 1).warning()
+        _Search(corpus, lambda segments: corpus.groups[segments]).finding()
+        or _Search(corpus, lambda segments: corpus.groups[segments + 1] - 1).finding()
     )
 
 
 @functools.lru_cache(maxsize=16)
 def _probes(count: int, ends_only: bool) -> tuple[Int64s, Int64s, Int64s]:
-    """Runs of segments, and pairs of places among them: each with itself, then with a near one."""
+    """The segments to probe, and the pairs to compare, as two arrays of indices into those.
+
+    The first half of the pairs are each hypothesis with its own reference. The second half pair it
+    with another reference of its run, which shows how alike rows are by chance.
+    """
     runs = min(max(count // _SEGMENTS_FOR_A_RUN, 1), _MOST_RUNS)
     ends = np.array([_RUN, count]) if ends_only else np.arange(1, runs + 1) * count // runs
     places = np.arange(len(ends) * _RUN)
@@ -93,11 +113,11 @@ def _probes(count: int, ends_only: bool) -> tuple[Int64s, Int64s, Int64s]:
 
 
 class _Search:
-    def __init__(self, corpus: Corpus, reference_of: Callable[[Int64s], Int64s]) -> None:
+    def __init__(self, corpus: Segments, reference_of: Callable[[Int64s], Int64s]) -> None:
         self._corpus, self._reference_of, self._count = corpus, reference_of, len(corpus)
         self._symbol_size = _ID_SIZE if isinstance(corpus.hypotheses, Tokens) else 1
 
-    def warning(self) -> InputWarning | None:
+    def finding(self) -> Finding | None:
         first = self._corpus.first
         probed, ours, theirs = _probes(self._count, first > 0)
         likeness = self._likeness(self._hypotheses(probed), self._references(probed), ours, theirs)
@@ -107,10 +127,10 @@ class _Search:
             for run, (total, by_chance) in enumerate(zip(own, chance, strict=True))
             if total / _RUN < min(_FAR_BETTER * by_chance / _RUN + _ABOVE_CHANCE, _TYPICAL_MATCH)
         ]
-        # A chunk that is stray at both ends continues what an earlier one has looked into.
+        # If a later chunk matches badly at both ends, the trouble began in an earlier chunk.
         if not stray or (len(stray) == len(own) and first % _CHUNKS_FOR_A_RETRY):
             return None
-        # An unrelated text may share a stock passage, so it takes more to convict a bad system.
+        # If most runs match badly the system may just be poor, so more evidence is needed.
         needed = _Evidence(0.3 if 2 * len(stray) <= len(own) else 0.4)
         for segment in probed[::_RUN][sorted({stray[0], stray[-1]})]:
             nearby = self._around(segment, _NEARBY_REFERENCES)
@@ -120,19 +140,22 @@ class _Search:
             return self._search_widely(probed[stray[len(stray) // 2] * _RUN])
         return None
 
-    def _search_widely(self, segment: int) -> InputWarning | None:
-        """Two samples of a few square roots of the rows have some dozens of partners in common."""
+    def _search_widely(self, segment: int) -> Finding | None:
+        """Look for shuffled rows, whose partners may be anywhere.
+
+        With 4 * sqrt(N) rows sampled on each side, some 16 hypotheses have their partner sampled.
+        """
         count, hypotheses = self._count, self._corpus.hypotheses
         window = self._around(segment, max(_WIDE_SAMPLE, 4 * math.isqrt(count)))
         references = np.union1d(window, np.arange(len(window)) * count // len(window))
         enough = [_Evidence(max(len(references) / count / 4, _LEAST_SHARE))]
         if isinstance(hypotheses, Texts) and 4 * len(hypotheses.data) > parallel.CHUNK_SIZE:
             count = max(count, _LONG_FILE)
-        if len(references) < count:  # few partners are in the sample, so only the surest count
+        if len(references) < count:  # few partners were sampled: accept fewer, but surer, matches
             enough.append(_Evidence(len(references) / count / 8, 6, _LONG_ROW, _TYPICAL_MATCH))
         return self._search(window, references, *enough)
 
-    def _search(self, segments: Int64s, others: Int64s, *enough: _Evidence) -> InputWarning | None:
+    def _search(self, segments: Int64s, others: Int64s, *enough: _Evidence) -> Finding | None:
         """Look for these segments' partners among `others`, which are sorted and include them."""
         hypotheses, references = self._hypotheses(segments), self._references(others)
         places = np.arange(len(segments))
@@ -148,7 +171,7 @@ class _Search:
         favourites, runners_up = self._nominated(hypotheses, references)
         best = self._likeness(hypotheses, references, places[: len(own)], favourites)
         moved = np.flatnonzero(best >= np.maximum(_FAR_BETTER * own, _CLEAR_MATCH))
-        # A partner stands out from the runner-up too. A generic sentence is like many references.
+        # A generic sentence is like many references, so a partner must also beat the second best.
         second = self._likeness(hypotheses, references, moved, runners_up[moved])
         moved = moved[best[moved] >= _FAR_BETTER * second]
         chance = np.median(own)
@@ -170,11 +193,11 @@ class _Search:
         kernels.likeness.nominate(*ours, *theirs, longest, holders, votes, *nominated)
         return nominated
 
-    def _described(self, segments: Int64s, partners: Int64s) -> InputWarning:
+    def _described(self, segments: Int64s, partners: Int64s) -> Finding:
         shifts, counts = np.unique(partners - segments, return_counts=True)
         first = self._corpus.first + 1
         if 2 * counts.max() <= len(segments):
-            return InputWarning(
+            return OutOfStep(
                 "the rows look out of step, since this hypothesis matches the reference of segment "
                 f"{first + partners[0]:,} far better than its own, and others do likewise",
                 place=f"segment {first + segments[0]:,}",
@@ -182,7 +205,7 @@ class _Search:
             )
         shift = int(shifts[counts.argmax()])
         start = self._start_of(shift, int(segments[partners - segments == shift][0]))
-        return InputWarning(
+        return OutOfStep(
             "the rows look out of step from about here, since hypotheses match the reference "
             f"{abs(shift):,} {'later' if shift > 0 else 'earlier'} far better than their own",
             place=f"segment {first + start:,}",
@@ -190,7 +213,7 @@ class _Search:
         )
 
     def _start_of(self, shift: int, known: int) -> int:
-        """The first segment that has this shift, by bisection up to one that is `known` to."""
+        """Bisect for the first segment with this shift. The segment `known` has it."""
         low, high = max(0, -shift), known
         while low < high:
             middle = (low + high) // 2

@@ -1,39 +1,12 @@
-"""What a model's output holds beside its words: special tokens, subword marks and padding.
+"""Padding, and start or end ids. These read plain Python rows of strings or of ids."""
 
-These checks read plain Python rows, so that strings, token lists and ids all share them.
-"""
-
-import functools
-import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Hashable, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from fastbleu.arrays import Int64s
-from fastbleu.errors import Hint, InputWarning, Option
-
-_ROLE = "pad|unk|[bes]os|eo[td]|sep|cls|mask|blank"
-
-# Every marker opens with one of these, which are found far faster than the pattern is tried.
-_SIGNS = "<[@#_▁Ġ⁇"
-
-# Markup, code and placeholders such as <b>, x[mask] and #NAME# are text, so names are listed.
-_MARKER = rf"""
-    <[|｜][^<>\s]{{1,40}}[|｜]>
-  | </?(?i:{_ROLE}|start|end|(?:start|begin|end)_of_\w+|extra_id_\d+|unused\d+|0x[\da-f]{{2}})>
-  | </?s> | </S> | </w> | </?think>
-  | \[/?(?:{_ROLE.upper()}|INST|START|END|gMASK|unused\d+)\]
-  | \[(?<!\S\[)(?:{_ROLE})\]
-  | _(?<!\w_)_?(?:{_ROLE.upper()}|GO)_{{0,2}}(?!\w)
-  | @(?<=\w@)@
-  | \#(?<=\w\ \#)\#(?=[^\W\d_A-Z]+(?!\w))
-  | Ġ(?:(?<=[a-z]Ġ)|(?=\w*\ Ġ\w*\ Ġ))
-  | ▁ | ⁇(?<=\ ⁇)(?=\ )
-"""
-
-SUBWORD_MARKS = ("@@", "##", "▁", "Ġ", "</w>")
-_JOINED_BY_A_FLAG = {"@@": "@@", "▁": "sentencepiece"}
+from fastbleu.checks.findings import Caveat, Finding
+from fastbleu.checks.sample import Side
 
 # These end a sentence in runs of any length.
 _STOPS = frozenset(".!?…。！？")
@@ -46,17 +19,12 @@ ROWS_OF_A_BATCH = 8
 _SPECIAL_IDS = frozenset({0, 1, 2, 101, 102})
 
 
-class Side(NamedTuple):
-    """Sampled hypotheses or references, and the index of each one's segment if it has one."""
+class StrayToken(Caveat):
+    """A special token, a subword mark or padding. One is told for each side."""
 
-    noun: str
-    rows: Any
-    segments: Int64s | None = None
-
-    def place(self, row: int) -> str:
-        if self.segments is None:
-            return self.noun
-        return f"{self.noun} of segment {self.segments[row] + 1:,}"
+    @property
+    def kind(self) -> Hashable:
+        return StrayToken, self.shared
 
 
 class Found(NamedTuple):
@@ -73,34 +41,11 @@ class _Run(NamedTuple):
     row_size: int
 
 
-def marker_in(text: str, allowed: Collection[str] = ()) -> str | None:
-    """A special token or subword mark in the text."""
-    for sign in _SIGNS:
-        if sign not in text:
-            continue
-        at = -1
-        while (at := text.find(sign, at + 1)) >= 0:
-            found = _pattern().match(text, at)
-            if found and not any(found[0] in marker for marker in allowed):
-                return found[0]
-    return None
-
-
-@functools.cache
-def _pattern() -> re.Pattern[str]:
-    return re.compile(_MARKER, re.VERBOSE)
-
-
-def marker_warning(side: Side, allowed: Collection[str] = ()) -> InputWarning | None:
-    """About a marker in these strings, unless it is part of one that is `allowed`."""
-    if not (marker := marker_in("\n".join(side.rows), allowed)):
+def padded_side(*sides: Side) -> Finding | None:
+    if not (found := padding_in([side.rows for side in sides])):
         return None
-    row = next(row for row, text in enumerate(side.rows) if marker in text and marker_in(text))
-    hint = cure = "undo subword splitting and drop special tokens first, on both sides"
-    if mark := _JOINED_BY_A_FLAG.get(marker):
-        hint = f"{cure}; {Option('remove_bpe', mark).spelled(shell=True)} joins such subwords"
-    problem = f"the text contains {marker!r}, which is scored as text"
-    return InputWarning(problem, place=side.place(row), hint=Hint(cure, hint))
+    side = sides[found.side]
+    return padding_finding(found.token, side.place(found.row), shared=side.is_references)
 
 
 def padding_in(sides: Sequence[Sequence[Any]], *, expected: bool = False) -> Found | None:
@@ -136,9 +81,12 @@ def padding_in(sides: Sequence[Sequence[Any]], *, expected: bool = False) -> Fou
     return None
 
 
-def padding_warning(token: Any, place: str, hint: str = "remove it first") -> InputWarning:
+def padding_finding(
+    token: Any, place: str, hint: str = "remove it first", *, shared: bool = False
+) -> Finding:
     name = f"id {token}" if _is_id(token) else f"token {token!r}"
-    return InputWarning(f"the {name} looks like padding, and is scored", place=place, hint=hint)
+    problem = f"the {name} looks like padding, and is scored"
+    return StrayToken(problem, place=place, hint=hint, shared=shared)
 
 
 def opens_with_start_id(rows: Sequence[list[Any]], others: Sequence[list[Any]]) -> bool:
