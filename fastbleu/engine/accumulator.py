@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
 from fastbleu.arrays import Array
-from fastbleu.checks.collector import Collector
 from fastbleu.checks.review import Review
 from fastbleu.engine.counting import check_metric, count
 from fastbleu.engine.state import from_state, to_state
@@ -56,7 +55,9 @@ class Accumulator(Stored, Generic[Outcome]):
             metrics = self._review.metrics
             (batch,) = count(corpus, metrics, keep=self.keep_sentences, workers=self.workers)
         else:
-            rows = self._called(self.metric.measure, args, {"workers": self.workers} | kwargs)
+            keywords = {"workers": self.workers} | kwargs
+            rows, findings = self._called(self.metric.examine, args, keywords)
+            self._review.report(findings)
             batch = Tally.of(rows, None, keep=self.keep_sentences)
         self._tally.add(batch)
         return self
@@ -77,7 +78,7 @@ class Accumulator(Stored, Generic[Outcome]):
     def result(self) -> Outcome:
         """The result so far. More batches may follow."""
         result = self._tally.result(self.metric, self.workers)
-        Collector().report(self.metric.caveats(result.sums))
+        self._review.report(self.metric.caveats(result.sums))
         return result
 
     def state(self) -> Array:
@@ -108,5 +109,4 @@ class Accumulator(Stored, Generic[Outcome]):
 
     @cached_property
     def _review(self) -> Review[TextMetric[Any]]:
-        assert isinstance(self.metric, TextMetric)
-        return Review([self.metric])
+        return Review([self.metric] if isinstance(self.metric, TextMetric) else [])

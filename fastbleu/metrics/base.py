@@ -103,8 +103,8 @@ class Metric(Stored, ABC, Generic[Outcome]):
         """What follows each row's score in a line of text."""
         return "", []
 
-    def measure(self, *args: Any, **kwargs: Any) -> Array:
-        """The rows for one `Accumulator.update`, for a metric that does not read text."""
+    def examine(self, *args: Any, **kwargs: Any) -> tuple[Array, list[Finding]]:
+        """The rows and findings for one `Accumulator.update`, if the metric does not read text."""
         raise NotImplementedError
 
     def impossible(self, rows: Array) -> Array:

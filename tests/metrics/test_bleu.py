@@ -138,10 +138,9 @@ def test_a_perfect_match_is_exactly_100(options):
 
 
 def test_a_corpus_too_short_for_its_order_gets_a_hint():
-    result = fb.bleu(["a b"], ["a b"])
-    assert result.sentence_scores[0] == 100
     with pytest.warns(fb.InputWarning, match="effective order .effective_order=True"):
-        assert result.score == 0
+        result = fb.bleu(["a b"], ["a b"])
+    assert (result.score, result.sentence_scores[0]) == (0, 100)
     assert fb.bleu(["a b"], ["a b"], effective_order=True).score == 100
 
 

@@ -233,7 +233,7 @@ def test_unspaced_text_warns(options, pair):
 
 
 def test_a_script_that_asian_support_does_not_split_gets_other_advice():
-    with pytest.warns(fb.InputWarning, match="put spaces between its words"):
+    with pytest.warns(fb.InputWarning, match="put spaces between the words"):
         fb.ter(["ฉันรักแมว"], ["ฉันรักหมา"], normalized=True, asian_support=True)
     assert fb.ter(["ฉัน รัก แมว"], ["ฉัน รัก หมา"]).score == pytest.approx(100 / 3)
 
