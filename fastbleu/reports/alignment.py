@@ -1,6 +1,5 @@
 """The edits behind one segment's error rate, laid out for a terminal."""
 
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ from fastbleu.errors import counted, printable
 from fastbleu.metrics.wer import ErrorRateResult
 from fastbleu.reports.colour import Paint
 from fastbleu.reports.explanation import LINE_WIDTH, labelled
+from fastbleu.reports.terminal import terminal_width
 
 # A symbol of the reference over one of the hypothesis. None stands opposite a gap.
 Step = tuple[str | None, str | None]
@@ -66,25 +66,14 @@ def _column(step: Step, paint: Paint) -> tuple[int, list[str]]:
     theirs, ours = step
     letter = "I" if theirs is None else "D" if ours is None else "" if ours == theirs else "S"
     shown = [printable(symbol or "") for symbol in step]
-    width = max(1, *map(_width, shown))
+    width = max(1, *map(terminal_width, shown))
     cells = []
     for text in [*(symbol or "*" * width for symbol in shown), letter]:
-        padding = " " * (width - _width(text))
+        padding = " " * (width - terminal_width(text))
         painted = text and paint(text, _COLOURS[letter])
         # A lone accent sits on the padding, and not on its neighbour.
-        cells.append(painted + padding if _width(text) else padding + painted)
+        cells.append(painted + padding if terminal_width(text) else padding + painted)
     return width, cells
-
-
-def _width(text: str) -> int:
-    """In a terminal's columns."""
-    if text.isascii():
-        return len(text)
-    return sum(
-        2 if unicodedata.east_asian_width(character) in "WF" else 1
-        for character in text
-        if unicodedata.category(character) not in ("Mn", "Me", "Cf")
-    )
 
 
 def _score(alignment: Alignment, paint: Paint) -> Iterator[str]:

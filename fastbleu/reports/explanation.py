@@ -8,6 +8,7 @@ from fastbleu.errors import counted, printable
 from fastbleu.metrics.bleu import BLEUResult
 from fastbleu.metrics.overlap import OverlapResult
 from fastbleu.reports.colour import Paint
+from fastbleu.reports.terminal import terminal_width
 
 LINE_WIDTH = 100
 _LABEL_WIDTH = 16
@@ -151,9 +152,9 @@ def _listing(label: str, items: Sequence[tuple[str, str]], paint: Paint) -> Iter
     used = margin = len(labelled(label, ""))
     for text, colour in items:
         shown = printable(text)
-        if line and used + len(shown) > LINE_WIDTH:
+        if line and used + terminal_width(shown) > LINE_WIDTH:
             yield labelled(label, " ".join(line))
             label, line, used = "", [], margin
         line.append(paint(shown, colour))
-        used += len(shown) + 1
+        used += terminal_width(shown) + 1
     yield labelled(label, " ".join(line))

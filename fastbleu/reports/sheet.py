@@ -3,8 +3,8 @@
 import csv
 import io
 import json
+import re
 import textwrap
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from fastbleu.errors import check_choice, check_integer, printable
 from fastbleu.limits import MAX_DECIMALS
 from fastbleu.reports.escaping import csv_text, html_text, latex_text, markdown_text
+from fastbleu.reports.terminal import terminal_width
 from fastbleu.stored import Format
 
 Record = dict[str, Any]
@@ -122,32 +123,25 @@ def _alignments(sheet: Sheet) -> list[str]:
     return ["left" if at in sheet.text_columns else "right" for at in range(len(sheet.header))]
 
 
-def _width(text: str) -> int:
-    """In a terminal's columns."""
-    if text.isascii():
-        return len(text)
-    return sum(
-        1 + (unicodedata.east_asian_width(character) in ("W", "F"))
-        for character in text
-        if not unicodedata.combining(character)
-    )
+def _in_columns(
+    sheet: Sheet, rows: Sequence[Sequence[str]], layout: str, **options: Any
+) -> list[str]:
+    """The lines of a table whose cells are padded to their width on a terminal."""
+    from tabulate import tabulate
 
-
-def _padded(sheet: Sheet, rows: Sequence[Sequence[str]]) -> tuple[list[list[str]], list[int]]:
-    """The cells, each as wide as its column, and those widths."""
-    widths = [max(2, *map(_width, column)) for column in zip(*rows, strict=True)]
-    sides = _alignments(sheet)
-
-    def padded(cell: str, width: int, side: str) -> str:
-        room = " " * (width - _width(cell))
-        return cell + room if side == "left" else room + cell
-
-    return [list(map(padded, row, widths, sides)) for row in rows], widths
+    return tabulate(
+        rows,
+        tablefmt=layout,
+        colalign=_alignments(sheet),
+        disable_numparse=True,
+        preserve_whitespace=True,
+        **options,
+    ).split("\n")
 
 
 def _stacked(heading: str, cells: Iterable[str]) -> list[str]:
     """The lines of a heading. Long ones are broken, which keeps the columns narrow."""
-    width = max([_LEAST_HEADING_WIDTH, *map(_width, cells)])
+    width = max([_LEAST_HEADING_WIDTH, *map(terminal_width, cells)])
     return textwrap.wrap(heading, width, break_long_words=False, break_on_hyphens=False)
 
 
@@ -162,9 +156,7 @@ def _text(sheet: Sheet) -> list[str]:
         lines = _stacked(heading, (row[at] for row in rows))
         headings.append([line + " " * room for line in reversed(lines)])
     top = list(zip_longest(*headings, fillvalue=""))[::-1]
-    cells, widths = _padded(sheet, [*top, *rows])
-    lines = ["  ".join(row).rstrip() for row in cells]
-    rule = "  ".join("-" * width for width in widths)
+    rule, *lines, _ = _in_columns(sheet, [*top, *rows], "simple")
     has_best = any(isinstance(cell, Number) and cell.best for row in sheet.rows for cell in row)
     return [
         *(*lines[: len(top)], rule, *_ruled(sheet, lines[len(top) :], rule), ""),
@@ -174,15 +166,11 @@ def _text(sheet: Sheet) -> list[str]:
 
 
 def _markdown(sheet: Sheet) -> list[str]:
-    cells, widths = _padded(sheet, _escaped(sheet, markdown_text, "**{}**", markdown_text))
-    sides = [
-        ":".ljust(width, "-") if side == "left" else ":".rjust(width, "-")
-        for width, side in zip(widths, _alignments(sheet), strict=True)
-    ]
-    gap = [" " * width for width in widths]  # Markdown has no rule between rows
-    rule, sides_line, header, *rows = (f"| {' | '.join(row)} |" for row in [gap, sides, *cells])
+    header, *cells = _escaped(sheet, markdown_text, "**{}**", markdown_text)
+    heading, sides, *rows = _in_columns(sheet, cells, "pipe", headers=header)
+    gap = re.sub("[-:]", " ", sides)  # Markdown has no rule between rows
     notes = [f"- {markdown_text(note)}" for note in sheet.notes]
-    return [header, sides_line, *_ruled(sheet, rows, rule), "", *notes]
+    return [heading, sides, *_ruled(sheet, rows, gap), "", *notes]
 
 
 def _latex(top: str, middle: str, bottom: str, sheet: Sheet) -> list[str]:

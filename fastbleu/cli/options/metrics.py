@@ -2,10 +2,11 @@
 
 import argparse
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from fastbleu.errors import warn
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.findings import Caveat
 from fastbleu.metrics.base import TextMetric
 from fastbleu.metrics.catalogue import BY_NAME, TEXT_METRICS
 from fastbleu.metrics.flags import WORD_FLAGS, Flag, word_settings
@@ -57,7 +58,7 @@ def _arguments(flag: Flag, kind: type | None) -> dict[str, Any]:
 def metrics_from(args: argparse.Namespace, *, in_grid: bool = False) -> list[TextMetric[Any]]:
     """The metrics that `-m` names, each once, in the order given."""
     kinds = [BY_NAME[name] for name in args.metrics]
-    _warn_of_idle_flags(kinds, args)
+    Collector().report(_idle_flags(kinds, args))
     metrics = (
         metric_from(kind, args, in_grid=in_grid, **kind.command_names[name])
         for name, kind in zip(args.metrics, kinds, strict=True)
@@ -81,8 +82,10 @@ def _values(flags: Iterable[Flag], args: argparse.Namespace) -> dict[str, Any]:
     return {flag.setting: getattr(args, flag.destination) for flag in flags}
 
 
-def _warn_of_idle_flags(kinds: Sequence[type[TextMetric[Any]]], args: argparse.Namespace) -> None:
-    """Of a flag that no chosen metric takes, where one of them has its own for that setting."""
+def _idle_flags(
+    kinds: Sequence[type[TextMetric[Any]]], args: argparse.Namespace
+) -> Iterator[Caveat]:
+    """Each flag that no chosen metric takes, where one of them has its own for that setting."""
 
     def is_given(flag: Flag, kind: type) -> bool:
         value = getattr(args, flag.destination, None)  # a command may offer only some metrics
@@ -93,9 +96,9 @@ def _warn_of_idle_flags(kinds: Sequence[type[TextMetric[Any]]], args: argparse.N
     for idle in (flag for flag, kind in others.items() if is_given(flag, kind)):
         for flag, kind in taken.items():
             if flag.setting == idle.setting and not is_given(flag, kind):
-                warn(
-                    f"{idle.spellings[0]} does not apply to {kind.__name__}: "
-                    f"use {flag.spellings[-1]}"
+                yield Caveat(
+                    f"{idle.spellings[0]} does not apply to {kind.__name__}",
+                    hint=f"use {flag.spellings[-1]}",
                 )
 
 
