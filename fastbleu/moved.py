@@ -5,7 +5,11 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 _MOVED = {
+    "fastbleu.analysis.lengths": "fastbleu.ranking.table",
+    "fastbleu.analysis.plan": "fastbleu.ranking.plan",
     "fastbleu.analysis.pools": "fastbleu.analysis.mbr",
+    "fastbleu.analysis.ranks": "fastbleu.ranking.ranks",
+    "fastbleu.analysis.resampling": "fastbleu.ranking.resampling",
     "fastbleu.metrics.ngram_counts": "fastbleu.language_models.ngram_counts",
     "fastbleu.metrics.ngram_model": "fastbleu.language_models.ngram_model",
     "fastbleu.metrics.perplexity": "fastbleu.language_models.perplexity",

@@ -13,7 +13,7 @@ PACKAGE = Path(fb.__file__).parent
 # Imports point down this list only.
 LAYERS = [
     "__main__", "cli", "compat", "__init__", "analysis", "api", "language_models", "reports",
-    "engine", "metrics", "readers", "inputs", "checks", "matching", "tokenizers", "text",
+    "ranking", "engine", "metrics", "readers", "inputs", "checks", "matching", "tokenizers", "text",
     "parallel", "kernels", "stored", "moved", "arrays", "errors", "limits", "version",
 ]  # fmt: skip
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from fastbleu.analysis.sweep import Sweep
 from fastbleu.arrays import Floats
 from fastbleu.errors import check_choice, check_integer
 from fastbleu.metrics.base import Result
 from fastbleu.parallel import even_chunks, stop_if_abandoned
+from fastbleu.ranking.table import Table
+from fastbleu.reports.changes import changes_sheet
 from fastbleu.reports.sheet import Record, Report, Sheet
 from fastbleu.stored import Format, Stored, adding
 
@@ -56,40 +57,11 @@ class Changes(Stored, Report):
         return {"first": self._names[0], "second": self._names[1]}
 
     def _sheet(self, digits: int) -> Sheet:
-        first, second = self._names
-        quoted, by_corpus = (
-            any(key in record for record in self._records) for key in ("reference", "effect")
-        )
-        rows = []
-        for record in self._records:
-            effect = [f"{record['effect']:+.{digits + 2}f}"] if by_corpus else []
-            segment = [str(record["index"] + 1), *effect, f"{record['difference']:+.{digits}f}"]
-            before, after = (
-                f"{record[f'{side} score']:.{digits}f}" for side in ("first", "second")
-            )
-            if quoted:
-                rows.append([*segment, "reference", "", record["reference"]])
-                rows.append([*[""] * len(segment), first, before, record["first text"]])
-                rows.append([*[""] * len(segment), second, after, record["second text"]])
-            else:
-                rows.append([*segment, before, after])
-        header = ["Segment", *["Effect"] * by_corpus, "Difference"]
-        texts = [len(header), len(header) + 2] if quoted else []
-        header += ["From", "Score", "Text"] if quoted else self._names
-        notes = [f"Difference: sentence scores of {second} less those of {first}"]
-        if by_corpus:
-            notes.append(
-                f"Effect: on the corpus score of {first}, if it took that output of {second}"
-            )
-        if not self._higher_is_better:
-            notes.append("lower is better")
-        return Sheet(
-            header, rows, texts, notes if rows else ["every segment has the same score in both"]
-        )
+        return changes_sheet(self._records, self._names, self._higher_is_better, digits)
 
 
 def changes_between(
-    table: Sweep,
+    table: Table,
     first: str,
     second: str,
     count: int,
@@ -102,7 +74,7 @@ def changes_between(
     """
     count = check_integer("count", count, 1)
     check_choice("by", by, CHANGES_BY)
-    old, new = table[first][0], table[second][0]
+    old, new = table.results[first][0], table.results[second][0]
     before, after = old.sentence_scores, new.sentence_scores
     columns = {"first score": before, "second score": after, "difference": after - before}
     if by == "corpus":

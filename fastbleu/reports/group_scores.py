@@ -1,51 +1,46 @@
 """The main command's JSON and bare scores, with further rows for groups of segments."""
 
-import json
-from collections.abc import Sequence
-from typing import NamedTuple
-
 from fastbleu.errors import printable
-from fastbleu.reports.scores import Score, Style, headline, score_record
+from fastbleu.ranking.table import Table
+from fastbleu.reports.json_output import json_text
+from fastbleu.reports.ranking import MEAN, WHOLE
+from fastbleu.reports.scores import Style, headline, score_record, scores_of
 from fastbleu.reports.system_table import system_records
+from fastbleu.stored import Format
+
+JSON_FORMAT = Format()
 
 
-class Group(NamedTuple):
-    """Each system's score for each metric. The first group is the whole, and has no name."""
-
-    name: str | None
-    scores: Sequence[Sequence[Score]]
-
-
-def groups_json(
-    groups: Sequence[Group], systems: Sequence[str], means: Sequence[Sequence[float]], style: Style
-) -> str:
-    """What sacrebleu would print for each group, an object on each line.
-
-    `means` go by system, then by metric.
-    """
-    rows: list[dict[str, object]] = []
-    for name, scores in groups:
-        if len(systems) == 1:
-            records = [score_record(score, style) for score in scores[0]]
-        else:
-            records = system_records(list(zip(systems, scores, strict=True)), style)
-        head = {"group": name, "segments": scores[0][0].result.segments}
-        rows += [head | record for record in records]
-    for system, (scores_of_whole, own) in enumerate(zip(groups[0].scores, means, strict=True)):
-        for metric, (score, mean) in enumerate(zip(scores_of_whole, own, strict=True)):
-            if len(systems) == 1:
-                rows[metric]["mean_of_groups"] = round(mean, style.decimals)
-            else:
-                rows[system][f"{score.name} mean of groups"] = mean
-    return "[\n{}\n]".format(",\n".join(map(json.JSONEncoder(ensure_ascii=False).encode, rows)))
-
-
-def groups_lines(
-    groups: Sequence[Group], means: Sequence[float], style: Style, *, whole: str, mean: str
-) -> str:
-    """For one system: each group's name, then its scores, with tabs between them."""
+def groups_json(table: Table, style: Style) -> str:
+    """What sacrebleu would print for the whole and for each group, an object on each line."""
     rows = [
-        [printable(name or whole), *(headline(score, style) for score in scores)]
-        for name, (scores,) in groups
+        {"group": title, "segments": part.segments} | record
+        for title, part in [(None, table), *table.named_groups.items()]
+        for record in _records(part, style)
     ]
-    return "\n".join(map("\t".join, [*rows, [mean, *map(style.number, means)]]))
+    for row, name in enumerate(table.results):
+        for column, metric in enumerate(table.metrics):
+            mean = table.mean_of_groups(name, column)
+            if len(table.results) == 1:
+                rows[column]["mean_of_groups"] = round(mean, style.decimals)
+            else:
+                rows[row][f"{metric.name} mean of groups"] = mean
+    lines = (json_text(row | {"format": JSON_FORMAT.version}) for row in rows)
+    return "[\n{}\n]".format(",\n".join(lines))
+
+
+def groups_lines(table: Table, style: Style) -> str:
+    """For one system: each group's name, then its scores, with tabs between them."""
+    (name,) = table.results
+    rows = [
+        [printable(title), *(headline(score, style) for score in scores_of(part)[name])]
+        for title, part in [(WHOLE, table), *table.named_groups.items()]
+    ]
+    means = (table.mean_of_groups(name, column) for column in range(len(table.labels)))
+    return "\n".join(map("\t".join, [*rows, [MEAN, *map(style.number, means)]]))
+
+
+def _records(table: Table, style: Style) -> list[dict[str, object]]:
+    if len(table.results) > 1:
+        return system_records(table, style)
+    return [score_record(score, style) for score in scores_of(table)[table.best]]

@@ -9,6 +9,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from fastbleu.errors import import_extra, printable, warn
+from fastbleu.ranking.table import Table
+from fastbleu.reports.ranking import WHOLE
 
 MAX_PANELS = 12
 MAX_GROUPS_DRAWN = 8
@@ -87,12 +89,11 @@ def require_matplotlib() -> Any:
     return module
 
 
-def draw_scores(parts: Sequence[Part], baseline: str | None) -> Any:
-    """A figure with a panel for each metric, or with groups a row of panels for each.
-
-    The first part is the whole. Every series has the same names, in ranked order.
-    """
-    parts = _within_limits(parts)
+def draw_scores(table: Table) -> Any:
+    """A figure with a panel for each metric, or with groups a row of panels for each."""
+    titled = [(WHOLE, table), *table.named_groups.items()]
+    parts = _within_limits([_part(title, part, list(table.ranks)) for title, part in titled])
+    baseline = table.baseline
     grouped, metrics = len(parts) > 1, len(parts[0].series)
     names = [point.name for point in parts[0].series[0].points]
     axis = numeric_axis(names) or numeric_axis([name for name in names if name != baseline])
@@ -120,6 +121,18 @@ def draw_scores(parts: Sequence[Part], baseline: str | None) -> Any:
         title = f"{_shown(part.title)} (n={part.segments:,})" if grouped else None
         _add_key(panel, series, title, baseline, upright=named)
     return figure
+
+
+def _part(title: str, table: Table, names: Sequence[str]) -> Part:
+    def point(name: str, column: int) -> Point:
+        ends = table.intervals[name][column][1:] if table.intervals else None
+        return Point(name, table.results[name][column].score, ends)
+
+    series = [
+        Series(label, [point(name, column) for name in names], metric.higher_is_better)
+        for column, (label, metric) in enumerate(zip(table.labels, table.metrics, strict=True))
+    ]
+    return Part(title, table.segments, series)
 
 
 def _within_limits(parts: Sequence[Part]) -> list[Part]:

@@ -1,13 +1,15 @@
 """One system's scores, as the lines and the JSON that the sacrebleu command prints."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from fastbleu.metrics.base import Result
+from fastbleu.ranking.resampling import Interval
+from fastbleu.ranking.table import Table
 from fastbleu.reports.colour import Paint, plain
+from fastbleu.reports.json_output import json_text
 
 _SHORT_NAMES = {
     "nrefs": "#",
@@ -31,25 +33,23 @@ class Style:
         return f"{value:.{self.decimals}f}"
 
 
-class Spread(NamedTuple):
-    """The mean of the bootstrap scores, and half the width of their central 95%."""
-
-    mean: float
-    half_width: float
-
-
 @dataclass(frozen=True)
 class Score:
     """A result, what resampling found about it, and the signature's fields for that resampling."""
 
     result: Result[Any]
-    spread: Spread | None = None
+    interval: Interval | None = None
     p_value: float | None = None
     resampling: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
         return self.result.metric.name  # type: ignore[no-any-return]
+
+    @property
+    def spread(self) -> tuple[float, float] | None:
+        """The mean of the bootstrap scores, and half the width of their central 95%."""
+        return (self.interval.mean, self.interval.half_width) if self.interval else None
 
     @cached_property
     def fields(self) -> dict[str, str]:
@@ -60,6 +60,19 @@ class Score:
 
     def signature(self, *, short: bool = False) -> str:
         return signature_of(self.fields, short=short, short_names=self.result.metric.short_names)
+
+
+def scores_of(table: Table) -> dict[str, list[Score]]:
+    """Each system's score for each metric, in the order in which the systems were given."""
+
+    def score(name: str, column: int, result: Result[Any]) -> Score:
+        interval = table.intervals[name][column] if table.intervals else None
+        return Score(result, interval, table.p_value(name, column), table.plan.fields)
+
+    return {
+        name: [score(name, column, result) for column, result in enumerate(results)]
+        for name, results in table.results.items()
+    }
 
 
 def signature_of(
@@ -82,14 +95,14 @@ def scores_json(scores: Sequence[Score], style: Style) -> str:
     items = [
         headline(score, style)
         if style.score_only
-        else json.dumps(score_record(score, style), indent=1, ensure_ascii=False)
+        else json_text(score_record(score, style), indent=1)
         for score in scores
     ]
     return items[0] if len(items) == 1 else "[\n{}\n]".format(",\n".join(items))
 
 
 def _confidence(score: Score, style: Style) -> str | None:
-    if not score.spread or not score.spread.mean:
+    if not score.spread or not score.spread[0]:
         return None
     return "μ = {} ± {}".format(*map(style.number, score.spread))
 
@@ -114,9 +127,9 @@ def score_record(score: Score, style: Style) -> dict[str, object]:
         "score": round(score.result.score, style.decimals),
         "signature": score.signature(),
     }
-    if score.spread and (confidence := _confidence(score, style)):
-        record["confidence_mean"] = round(score.spread.mean, style.decimals)
-        record["confidence_var"] = round(score.spread.half_width, style.decimals)
+    if score.interval and (confidence := _confidence(score, style)):
+        record["confidence_mean"] = round(score.interval.mean, style.decimals)
+        record["confidence_var"] = round(score.interval.half_width, style.decimals)
         record["confidence"] = confidence
     if details := score.result.details:
         record["verbose_score"] = details

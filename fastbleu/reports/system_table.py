@@ -5,13 +5,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from fastbleu.errors import printable
+from fastbleu.ranking.plan import SIGNIFICANCE_LEVEL
+from fastbleu.ranking.table import Table
 from fastbleu.reports.colour import Paint
-from fastbleu.reports.scores import Score, Style
-
-# Each system's name and its score for each metric. In a paired test the first is the baseline.
-Systems = Sequence[tuple[str, Sequence[Score]]]
-
-_SIGNIFICANCE = 0.05
+from fastbleu.reports.scores import Score, Style, scores_of
 
 # The `\\` that ends the row above would read a name's opening bracket or star as its own option.
 _LATEX_ROW_OPTION = re.compile(r"^( *)(?=[\[*])", re.MULTILINE)
@@ -36,11 +33,11 @@ _NOTES = """\
 """
 
 
-def systems_json(systems: Systems, style: Style) -> str:
-    return json.dumps(system_records(systems, style), indent=4)
+def systems_json(table: Table, style: Style) -> str:
+    return json.dumps(system_records(table, style), indent=4)
 
 
-def system_records(systems: Systems, style: Style) -> list[dict[str, object]]:
+def system_records(table: Table, style: Style) -> list[dict[str, object]]:
     def value(score: Score) -> object:
         if not score.resampling:
             return style.number(score.result.score)
@@ -54,12 +51,13 @@ def system_records(systems: Systems, style: Style) -> list[dict[str, object]]:
 
     return [
         {"system": name} | {score.name: value(score) for score in scores}
-        for name, scores in systems
+        for name, scores in scores_of(table).items()
     ]
 
 
-def systems_table(systems: Systems, style: Style, *, latex: bool) -> str:
+def systems_table(table: Table, style: Style, *, latex: bool) -> str:
     """The table, the notes on a paired test if there was one, and the signatures."""
+    systems = list(scores_of(table).items())
     baseline, scores = systems[0]
     lines = [_table(systems, style, latex), ""]
     if scores[0].resampling:
@@ -69,7 +67,7 @@ def systems_table(systems: Systems, style: Style, *, latex: bool) -> str:
     return "\n".join(lines)
 
 
-def _table(systems: Systems, style: Style, latex: bool) -> str:
+def _table(systems: Sequence[tuple[str, Sequence[Score]]], style: Style, latex: bool) -> str:
     from tabulate import tabulate
 
     _, first = systems[0]
@@ -100,7 +98,7 @@ def _cell(score: Score, style: Style, separator: str) -> str:
     if score.p_value is None:
         return text
     verdict = f"(p = {score.p_value:.4f})"
-    significant = score.p_value <= _SIGNIFICANCE
+    significant = score.p_value <= SIGNIFICANCE_LEVEL
     return text + separator + (f"{verdict}*" if significant else style.paint(verdict, "red"))
 
 

@@ -13,9 +13,9 @@ import pyarrow as pa
 import pytest
 
 import fastbleu as fb
-from fastbleu.analysis import sweep_scoring
 from fastbleu.inputs import labels as labels_module
 from fastbleu.metrics.catalogue import TEXT_METRICS
+from fastbleu.ranking import tabulation
 from tests.support.generated import edited, sentences
 
 REFERENCES = [text.encode("ascii", "replace").decode() for text in sentences(60)]
@@ -123,7 +123,7 @@ def test_the_limit_on_groups_holds_across_chunks(table_file, small_chunks, monke
 @pytest.mark.parametrize(("room", "keep"), [(1, False), (1 << 27, True)])
 @pytest.mark.parametrize("test", ["randomization", "bootstrap"])
 def test_a_sweeps_group_is_the_sweep_of_its_segments(test, room, keep, monkeypatch):
-    monkeypatch.setattr(sweep_scoring, "_BYTES_WAITING", room)
+    monkeypatch.setattr(tabulation, "_BYTES_WAITING", room)
     numbers = {name: np.random.default_rng(ord(name)).normal(size=60) for name in SYSTEMS}
     options = {"baseline": "b", "test": test, "correction": "holm", "confidence": True}
     options |= {"resamples": 200, "ranks": keep, "lengths": True, "keep_sentences": keep}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fastbleu as fb
-from fastbleu.analysis.ranks import rank_ranges
+from fastbleu.ranking.ranks import rank_ranges
 from fastbleu.reports.sheet import FORMATS
 from tests.support.generated import edited, sentences
 

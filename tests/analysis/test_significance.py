@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fastbleu as fb
-from fastbleu.analysis.resampling import confidence_intervals, holm, p_values
+from fastbleu.ranking.resampling import confidence_intervals, holm, p_values
 from tests.support.generated import edited, sentences
 
 TESTS = ["randomization", "bootstrap"]

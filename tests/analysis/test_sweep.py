@@ -9,10 +9,10 @@ import pytest
 import sacrebleu
 
 import fastbleu as fb
-from fastbleu.analysis import sweep_scoring
-from fastbleu.analysis import system_scores as systems_module
-from fastbleu.analysis.naming import metric_labels, names_of_paths
 from fastbleu.matching import pairs
+from fastbleu.ranking import scoring as systems_module
+from fastbleu.ranking import tabulation
+from fastbleu.ranking.naming import metric_labels, names_of_paths
 from fastbleu.readers.io.locations import natural_key
 from tests.support.generated import edited, sentences
 
@@ -131,7 +131,7 @@ def test_equal_scores_share_a_rank_in_natural_order():
 @pytest.mark.parametrize("room", [1, 1 << 27])
 @pytest.mark.parametrize("test", ["randomization", "bootstrap"])
 def test_intervals_and_p_values_equal_those_of_compare(test, room, keep_sentences, monkeypatch):
-    monkeypatch.setattr(sweep_scoring, "_BYTES_WAITING", room)
+    monkeypatch.setattr(tabulation, "_BYTES_WAITING", room)
     systems = {f"run{seed}": edited(REFERENCES, 0.3, seed) for seed in range(4)}
     options = {"baseline": "run2", "test": test, "correction": "holm", "confidence": True}
     metrics = [fb.BLEU(), fb.ChrF()]

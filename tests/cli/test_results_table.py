@@ -182,7 +182,7 @@ def test_the_main_commands_json_gains_each_groups_own_rows(run, write_lines, sys
     for name, texts in (SYSTEMS | {"ref": REFERENCES}).items():
         write_lines(f"{name}.txt", texts[1::4])
     social = [row for row in grouped if row["group"] == "social"]
-    assert social == [{"group": "social", "segments": 10} | row for row in rows()]
+    assert social == [{"group": "social", "segments": 10, "format": 1} | row for row in rows()]
 
 
 def test_the_main_commands_other_formats(run):

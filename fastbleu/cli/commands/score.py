@@ -4,10 +4,10 @@ import argparse
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from fastbleu.checks.collector import Collector
 from fastbleu.checks.text import LooksTokenized
 from fastbleu.cli import tell
 from fastbleu.cli.options.metrics import metrics_from
@@ -15,19 +15,13 @@ from fastbleu.cli.options.score import parse
 from fastbleu.cli.output import destination, paint_for
 from fastbleu.cli.parser import progress_from
 from fastbleu.cli.system_files import count_systems
-from fastbleu.engine.counting import results_of
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError
-from fastbleu.metrics.base import Result, TextMetric
-from fastbleu.reports.scores import Score, Spread, Style, scores_json, scores_text
-
-if TYPE_CHECKING:
-    from fastbleu.analysis.plan import Plan
-    from fastbleu.analysis.sweep import Sweep
-
-# For each system, a value for each metric.
-Results = list[list[Result[Any]]]
-Scores = list[list[Score]]
+from fastbleu.metrics.base import TextMetric
+from fastbleu.ranking.plan import Plan, sacrebleu_plan
+from fastbleu.ranking.table import Table
+from fastbleu.ranking.tabulation import Scored, table_of
+from fastbleu.reports.scores import Style, scores_json, scores_of, scores_text
 
 # sacrebleu sorts the metrics of a corpus by name, except in a paired test, and scripts count on
 # that. A list with any other name keeps its order.
@@ -58,7 +52,7 @@ def main(arguments: list[str]) -> int:
         elif args.grouped:
             print(_report_of_groups(args, _table(args, metrics), style), file=file)
         else:
-            print(_report(args, _scores(args, metrics), style), file=file)
+            print(_report(args, _table(args, metrics), style), file=file)
     return 0
 
 
@@ -90,83 +84,44 @@ def _check_systems(args: argparse.Namespace, systems: int) -> None:
         raise InputError("a paired test needs a baseline and at least one more system after -i")
 
 
-def _scores(args: argparse.Namespace, metrics: Sequence[TextMetric[Any]]) -> Scores:
-    if args.test or _wants_interval(args):
-        return _scores_in(_table(args, metrics))
-    return [list(map(Score, results)) for results in _results(args, metrics, keep=False)]
-
-
-def _wants_interval(args: argparse.Namespace) -> bool:
-    """As in sacrebleu, fewer than two resamples mean no interval."""
-    return bool(args.confidence and args.confidence_n not in (0, 1))
-
-
-def _results(args: argparse.Namespace, metrics: Sequence[TextMetric[Any]], keep: bool) -> Results:
+def _table(args: argparse.Namespace, metrics: Sequence[TextMetric[Any]]) -> Table:
+    """The systems with their groups, their intervals and their p-values against the first."""
+    plan = _plan(args)
     totals: dict[int, list[Tally]] = defaultdict(lambda: list(map(Tally.empty, metrics)))
     for system, chunk in count_systems(
-        args, metrics, keep=keep, progress=progress_from(args), check=partial(_check_systems, args)
+        args,
+        metrics,
+        keep=plan.resamples_rows,
+        progress=progress_from(args),
+        check=partial(_check_systems, args),
     ):
         for total, tally in zip(totals[system], chunk.tallies, strict=True):
             total.add(tally)
-    collector = Collector()
-    return [results_of(tallies, metrics, collector, args.workers) for tallies in totals.values()]
+
+    def scored(tallies: list[Tally]) -> Scored:
+        results = [own.result(m, args.workers) for own, m in zip(tallies, metrics, strict=True)]
+        parts = [result.by() for result in results] if args.grouped else [{}]
+        groups = {label: Scored([part[label] for part in parts]) for label in parts[0]}
+        return Scored(results, groups=groups)
+
+    names = _names(args, len(totals))
+    plan = replace(plan, baseline=names[0] if args.test else None)
+    systems = zip(names, map(scored, totals.values()), strict=True)
+    return table_of(systems, plan, is_alone=len(names) == 1, workers=args.workers)
 
 
-def _plan(args: argparse.Namespace) -> "Plan":
-    from fastbleu.analysis.plan import sacrebleu_plan
-
-    if not args.test and not _wants_interval(args):
-        return sacrebleu_plan(None, trials=None, resamples=None, seed=None)
+def _plan(args: argparse.Namespace) -> Plan:
+    # As in sacrebleu, fewer than two resamples mean no interval.
+    if not args.test and not (args.confidence and args.confidence_n not in (0, 1)):
+        return sacrebleu_plan()
 
     from fastbleu.compat.sacrebleu.metrics.base import seed_from_environment
 
     seed = seed_from_environment()
     if args.test == "randomization":
-        return sacrebleu_plan(args.test, trials=args.paired_ar_n, resamples=None, seed=seed)
+        return sacrebleu_plan(args.test, trials=args.paired_ar_n, seed=seed)
     resamples = args.paired_bs_n if args.test else args.confidence_n
-    return sacrebleu_plan(args.test, trials=None, resamples=resamples or 0, seed=seed)
-
-
-def _table(args: argparse.Namespace, metrics: Sequence[TextMetric[Any]]) -> "Sweep":
-    """The systems with their groups, their intervals and their p-values against the first."""
-    from fastbleu.analysis.naming import metric_labels
-    from fastbleu.analysis.sweep import Sweep
-    from fastbleu.analysis.sweep_scoring import Ranking
-    from fastbleu.analysis.system_scores import Scored
-
-    plan = _plan(args)
-    systems = _results(args, metrics, keep=plan.resamples_rows)
-    names = _names(args, len(systems))
-    table = Sweep(metric_labels(metrics), plan, names[0] if args.test else None)
-    ranking = Ranking(table, keep=True, workers=args.workers)
-    for name, results in zip(names, systems, strict=True):
-        ours, theirs = results[0]._groups, systems[0][0]._groups
-        if ours and theirs and not ours.holds_segments_of(theirs):
-            raise InputError(
-                f"{name} puts other segments in its groups than {names[0]}",
-                hint="group by a column on which the tables agree, or score each by itself",
-            )
-        parts = [result.by() for result in results] if args.grouped else [{}]
-        groups = {label: Scored([part[label] for part in parts]) for label in parts[0]}
-        ranking.add(name, Scored(results), groups)
-    return ranking.finished()
-
-
-def _scores_in(table: "Sweep") -> Scores:
-    """In the order in which the systems were given."""
-    fields = table.plan.fields
-
-    def score(name: str, column: int, result: Result[Any]) -> Score:
-        interval = table.intervals[name][column] if table.intervals else None
-        p_value = table._p_values[name][column] if name in table._p_values else None
-        return Score(
-            result, interval and Spread(interval.mean, interval.half_width), p_value, fields
-        )
-
-    return [
-        [score(name, column, result) for column, result in enumerate(results)]
-        for name, results in table._results.items()
-    ]
+    return sacrebleu_plan(args.test, resamples=resamples or 0, seed=seed)
 
 
 def _names(args: argparse.Namespace, systems: int) -> list[str]:
@@ -177,31 +132,26 @@ def _names(args: argparse.Namespace, systems: int) -> list[str]:
     return names
 
 
-def _report(args: argparse.Namespace, scores: Scores, style: Style) -> str:
-    if len(scores) == 1:
-        return (scores_json if args.format == "json" else scores_text)(scores[0], style)
+def _report(args: argparse.Namespace, table: Table, style: Style) -> str:
+    if len(table.results) == 1:
+        scores = scores_of(table)[table.best]
+        return (scores_json if args.format == "json" else scores_text)(scores, style)
 
     from fastbleu.reports.system_table import systems_json, systems_table
 
-    systems = list(zip(_names(args, len(scores)), scores, strict=True))
     if args.format == "json":
-        return systems_json(systems, style)
-    return systems_table(systems, style, latex=args.format == "latex")
+        return systems_json(table, style)
+    return systems_table(table, style, latex=args.format == "latex")
 
 
-def _report_of_groups(args: argparse.Namespace, table: "Sweep", style: Style) -> str:
+def _report_of_groups(args: argparse.Namespace, table: Table, style: Style) -> str:
     """sacrebleu's JSON with further rows. Its other formats have no room for groups."""
-    from fastbleu.analysis.sweep_table import MEAN, WHOLE
-    from fastbleu.reports.group_scores import Group, groups_json, groups_lines
+    from fastbleu.analysis.sweep import Sweep
+    from fastbleu.reports.group_scores import groups_json, groups_lines
 
-    bare = style.score_only and len(table) == 1 and args.format in ("json", "text")
-    if args.format != "json" and not bare:
-        kind = "booktabs" if args.format == "latex" else args.format
-        return table.format(kind, digits=style.decimals).removesuffix("\n")
-    parts = [(None, table), *table._named_groups.items()]
-    groups = [Group(name, _scores_in(part)) for name, part in parts]
-    names, columns = list(table._results), range(len(table.labels))
-    means = [[table._mean_of_groups(name, column) for column in columns] for name in names]
-    if bare:
-        return groups_lines(groups, means[0], style, whole=WHOLE, mean=MEAN)
-    return groups_json(groups, names, means, style)
+    if style.score_only and len(table.results) == 1 and args.format in ("json", "text"):
+        return groups_lines(table, style)
+    if args.format == "json":
+        return groups_json(table, style)
+    kind = "booktabs" if args.format == "latex" else args.format
+    return Sweep(table).format(kind, digits=style.decimals).removesuffix("\n")

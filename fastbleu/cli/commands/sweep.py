@@ -4,18 +4,13 @@ import argparse
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from fastbleu.analysis.changes import CHANGES_BY, changes_between
-from fastbleu.analysis.naming import check_name, names_of_paths
-from fastbleu.analysis.plan import Plan, checked_plan
-from fastbleu.analysis.resampling import DEFAULT_RESAMPLES, DEFAULT_SEED
-from fastbleu.analysis.significance import pairs_of, tested
+from fastbleu.analysis.significance import Comparison, check_several
 from fastbleu.analysis.sweep import Sweep
-from fastbleu.analysis.sweep_scoring import rank
 from fastbleu.cli import in_shell_words, tell
 from fastbleu.cli.options.metrics import add_metric_options
 from fastbleu.cli.options.outside_scores import (
@@ -28,10 +23,15 @@ from fastbleu.cli.output import add_output_options, destination, format_from
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.errors import InputError, check_integer, counted, warn
 from fastbleu.inputs.corpus import Corpus
+from fastbleu.ranking.naming import check_name, names_of_paths
+from fastbleu.ranking.plan import Plan, checked_plan
+from fastbleu.ranking.resampling import DEFAULT_RESAMPLES, DEFAULT_SEED
+from fastbleu.ranking.scoring import System, scored_table
+from fastbleu.ranking.table import Table
 from fastbleu.readers import Reading
 from fastbleu.readers.align.systems import Systems
 from fastbleu.readers.io.locations import check_stdin_once, matching, paths_of
-from fastbleu.reports.plot import require_matplotlib
+from fastbleu.reports.plot import draw_scores, require_matplotlib
 from fastbleu.reports.sheet import FORMATS, Report
 from fastbleu.text.texts import Texts
 
@@ -40,11 +40,12 @@ _PICTURES = ("png", "svg", "pdf", "jpg")
 
 def main(arguments: Sequence[str]) -> int:
     args = parse_with_score_names(_parser(), arguments)
-    plan, reading = _plan(args), reading_from(args)
+    reading = reading_from(args)
     kind = format_from(args, FORMATS)
     picture = args.plot and _picture_format(args.plot, args.output)
     paths, baseline = _systems(args.input, args.names, args.baseline)
     _check_view(args, list(paths), reading)
+    plan = _plan(args, baseline)
     score_files = ScoreFiles(args, paths)
     references = [path for location in args.references for path in paths_of(location)]
     inputs = [*references, *paths.values(), *score_files.paths, *filter(None, [args.groups])]
@@ -58,7 +59,7 @@ def main(arguments: Sequence[str]) -> int:
             table, report = _scored(args, paths, baseline, score_files, plan, reading)
             output.write(report.format(kind, digits=args.width))
         if plot:
-            table.plot().savefig(plot, format=picture)
+            draw_scores(table).savefig(plot, format=picture)
     if table.failures:
         tell(f"{len(table.failures):,} of {counted(len(paths), 'system')} could not be scored")
     return 1 if table.failures or (args.plot and not plot) else 0
@@ -71,29 +72,26 @@ def _scored(
     score_files: ScoreFiles,
     plan: Plan,
     reading: Reading,
-) -> tuple[Sweep, Report]:
+) -> tuple[Table, Report]:
     """The ranking, and what is to be shown of it."""
     measures = score_files.among_metrics(args)
     systems = Systems(args.references, reading, args.workers)
     kept: dict[str, Corpus] = {}
 
-    def load(name: str) -> Corpus:
+    def load(name: str) -> System:
         corpus = systems.read(paths[name])
         score_files.check(name, len(corpus))
         if args.changes:
             kept[name] = corpus
-        return corpus
+        return System(corpus, systems.labels)
 
-    table = rank(
+    table = scored_table(
         {name: partial(load, name) for name in paths},
         measures,
-        replace(plan, test=None) if args.all_pairs else plan,
-        labels=(lambda: systems.labels) if reading.has_labels else None,
-        baseline=None if args.changes else baseline,
-        ranks=args.ranks,
+        plan,
         lengths=args.lengths,
         keep_going=args.keep_going,
-        keep_sentences=args.all_pairs or args.changes is not None,
+        keep_sentences=args.changes is not None,
         signed={"blank_is_missing": reading.blank_is_missing, "remove_bpe": reading.remove_bpe},
         wording=in_shell_words,
         workers=args.workers,
@@ -102,8 +100,8 @@ def _scored(
     for cause in table.failures.values():
         tell(f"error: {cause}")
     if args.all_pairs:
-        pairs = pairs_of([name for name in paths if name in table])
-        return table, tested(table, pairs, plan, args.workers)
+        check_several(len(table.results))
+        return table, Comparison(table)
     if args.changes:
         if table.failures:
             raise InputError("--changes needs both systems")
@@ -111,7 +109,7 @@ def _scored(
         quote = partial(_quoted, kept[first], kept[second])
         by = args.changes_by or "sentence"
         return table, changes_between(table, first, second, args.changes, by, quote)
-    return table, table
+    return table, Sweep(table)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -185,13 +183,15 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _plan(args: argparse.Namespace) -> Plan:
+def _plan(args: argparse.Namespace, baseline: str | None) -> Plan:
     try:
         seed = None if args.seed.lower() == "none" else int(args.seed)
     except ValueError:
         raise InputError(f"the seed must be a whole number or none, not {args.seed!r}") from None
     return checked_plan(
-        paired=(args.all_pairs or args.ranks or args.baseline is not None) and args.changes is None,
+        baseline=baseline if args.changes is None else None,
+        all_pairs=args.all_pairs,
+        ranks=args.ranks,
         confidence=args.confidence or bool(args.plot),
         test=args.test,
         trials=args.trials,
@@ -211,7 +211,7 @@ def _check_view(args: argparse.Namespace, names: list[str], reading: Reading) ->
     if args.all_pairs:
         if args.baseline is not None or args.changes is not None:
             raise InputError("--all-pairs goes with neither --baseline nor --changes")
-        pairs_of(names)
+        check_several(len(names))
     if args.changes is not None:
         check_integer("--changes", args.changes, 1)
         if reading.has_labels:

@@ -4,13 +4,13 @@ import argparse
 from collections.abc import Sequence
 from typing import Any
 
-from fastbleu.analysis.naming import names_of_paths
-from fastbleu.analysis.system_scores import Measure
 from fastbleu.arrays import Floats
 from fastbleu.cli.options.grid import grid_metrics
 from fastbleu.errors import InputError, InputWarning, counted, warn
 from fastbleu.metrics.catalogue import BY_NAME
 from fastbleu.metrics.outside import MAX_OUTSIDE_SCORE, Scores, check_score_count
+from fastbleu.ranking.naming import names_of_paths
+from fastbleu.ranking.scoring import Measure
 from fastbleu.readers.align.outside_score_files import read_scores
 from fastbleu.readers.io.locations import matching
 

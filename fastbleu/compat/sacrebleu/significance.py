@@ -2,11 +2,9 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from dataclasses import replace
 from typing import Any
 
-from fastbleu.analysis.plan import Plan, sacrebleu_plan
-from fastbleu.analysis.resampling import checked_resamples
 from fastbleu.compat.sacrebleu.metrics.base import (
     Metric,
     Record,
@@ -16,6 +14,10 @@ from fastbleu.compat.sacrebleu.metrics.base import (
 )
 from fastbleu.errors import InputError, check_choice
 from fastbleu.metrics import base as core
+from fastbleu.ranking.naming import numbered
+from fastbleu.ranking.plan import Plan, sacrebleu_plan
+from fastbleu.ranking.resampling import checked_resamples
+from fastbleu.ranking.tabulation import Scored, table_of
 
 __all__ = ["PairedTest", "Result"]
 
@@ -87,19 +89,19 @@ class PairedTest(Record):
 
     def __call__(self) -> tuple[dict[str, Signature], dict[str, list[Any]]]:
         """Signatures by metric name; and "System" and each metric name, with a list for each."""
-        plan, systems = self._plan, list(map(list, zip(*self._results.values(), strict=True)))
-        baseline, *others = systems
-        rows = [[Result(result.score) for result in system] for system in systems]
-        tested = plan.p_values_by_metric([(baseline, other) for other in others], None)
-        for cell, p_value in zip(chain(*rows[1:]), chain(*tested), strict=True):
-            cell.p_value = p_value
-        if plan.confidence:
-            intervals = plan.intervals(baseline, None)
-            intervals += plan.intervals(list(chain(*others)), None, after_trials=True)
-            for cell, interval in zip(chain(*rows), intervals, strict=True):
-                cell.mean, cell.ci = interval.mean, interval.half_width
-        columns = zip(self._results, map(list, zip(*rows, strict=True)), strict=True)
-        return self._signatures, {"System": list(self._systems), **dict(columns)}
+        names = numbered(map(str, self._systems))
+        systems = (Scored(list(results)) for results in zip(*self._results.values(), strict=True))
+        table = table_of(zip(names, systems, strict=True), replace(self._plan, baseline=names[0]))
+
+        def cell(name: str, column: int) -> Result:
+            result = Result(table.results[name][column].score, table.p_value(name, column))
+            if table.intervals:
+                interval = table.intervals[name][column]
+                result.mean, result.ci = interval.mean, interval.half_width
+            return result
+
+        columns = {key: [cell(name, at) for name in names] for at, key in enumerate(self._results)}
+        return self._signatures, {"System": list(self._systems), **columns}
 
     @property
     def _plan(self) -> Plan:

@@ -7,7 +7,6 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from fastbleu.analysis.resampling import DEFAULT_SEED, confidence_intervals
 from fastbleu.arrays import Array
 from fastbleu.checks.collector import Collector, Stance
 from fastbleu.checks.review import findings_in
@@ -27,6 +26,7 @@ from fastbleu.inputs.containers import strings_of
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.matching.pairs import CutReferences
 from fastbleu.metrics.base import Result, Source, TextMetric, segment_row
+from fastbleu.ranking.resampling import DEFAULT_SEED, confidence_intervals
 from fastbleu.reports import scores as reports
 from fastbleu.stored import Format, adding
 

@@ -35,7 +35,7 @@ def check_name(role: str, name: str, names: Iterable[str]) -> None:
 def group_names(labels: Iterable[Hashable]) -> list[str]:
     """Distinct text for each label. None of it is empty, which stands for all the segments."""
     special: dict[Hashable, str] = {None: "(no label)", "": "(empty)"}
-    return _numbered(special.get(label) or str(label) for label in labels)
+    return numbered(special.get(label) or str(label) for label in labels)
 
 
 def names_of_paths(paths: Sequence[str]) -> list[str]:
@@ -69,7 +69,7 @@ def metric_labels(metrics: Sequence[Metric[Any]]) -> list[str]:
             if value is not None and len(values[metric.name, key]) > 1
         ]
         labels.append(" ".join([metric.name, *settings]))
-    labels = _numbered(labels)
+    labels = numbered(labels)
     taken = _FIELDS | {f"{label} {end}".casefold() for label in labels for end in _SUFFIXES}
     for label in labels:
         if label.casefold() in taken:
@@ -77,14 +77,14 @@ def metric_labels(metrics: Sequence[Metric[Any]]) -> list[str]:
     return labels
 
 
-def _numbered(names: Iterable[str]) -> list[str]:
+def numbered(names: Iterable[str]) -> list[str]:
     """The second of a name becomes "name #2"."""
     distinct: dict[str, None] = {}
     seen = Counter[str]()
     for name in names:
-        numbered = name
-        while numbered in distinct:
+        unique = name
+        while unique in distinct:
             seen[name] += 1
-            numbered = f"{name} #{seen[name] + 1}"
-        distinct[numbered] = None
+            unique = f"{name} #{seen[name] + 1}"
+        distinct[unique] = None
     return list(distinct)

@@ -1,28 +1,30 @@
-"""Many systems scored against the same references, which are tokenized once."""
+"""Systems in memory, scored against the same references, which are tokenized once."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from fastbleu.analysis.lengths import LengthRatio, with_empty_outputs
-from fastbleu.analysis.plan import Results
 from fastbleu.arrays import Int64s
-from fastbleu.engine.counting import advisor_for, count, text_metrics
+from fastbleu.checks.review import Review
+from fastbleu.engine.counting import count, text_metrics
 from fastbleu.errors import InputError
 from fastbleu.inputs.align import align, realign
 from fastbleu.inputs.containers import describe
 from fastbleu.inputs.corpus import Corpus
+from fastbleu.inputs.labels import Labels, labels_of
 from fastbleu.inputs.references import given_references
 from fastbleu.limits import MAX_SEGMENT_SIZE
 from fastbleu.matching.pairs import CutReferences
-from fastbleu.metrics.base import TextMetric
+from fastbleu.metrics.base import Result, TextMetric
 from fastbleu.metrics.outside import Scores
-from fastbleu.parallel import ordered_map, worker_count
+from fastbleu.metrics.sums import column_sums
+from fastbleu.parallel import ordered_map, progress_bar, worker_count
+from fastbleu.ranking.lengths import LengthRatio, lengths_of, with_empty_outputs
+from fastbleu.ranking.plan import Plan, Results
+from fastbleu.ranking.table import Table
+from fastbleu.ranking.tabulation import Outcome, Scored, table_of
 from fastbleu.tokenizers.units import Words
-
-# Reads one system, and aligns it with the references. Its errors name the system.
-Loader = Callable[[], Corpus]
 
 # What a sweep has a column for.
 Measure = TextMetric[Any] | Scores
@@ -31,12 +33,15 @@ Measure = TextMetric[Any] | Scores
 _MOST_CHARACTERS_KEPT = 1 << 25
 
 
-class Scored(NamedTuple):
-    results: Results
-    lengths: Int64s | None = None  # rows for `Lengths.of`
+class System(NamedTuple):
+    """One system's hypotheses beside the references, and what else is known of those segments."""
+
+    corpus: Corpus
+    labels: Labels | None = None
 
 
-Outcome = tuple[str, Scored | InputError]
+# Reads one system. Its errors name the system.
+Loader = Callable[[], System]
 
 
 def measures_of(given: Any) -> list[Measure]:
@@ -49,23 +54,26 @@ def measures_of(given: Any) -> list[Measure]:
     return measures
 
 
-def loaders_of(systems: Mapping[Any, Any], references: Any) -> dict[str, Loader]:
+def loaders_of(
+    systems: Mapping[Any, Any], references: Any, groups: Any = None
+) -> dict[str, Loader]:
     """A loader for each system of a Python call. Its hypotheses are fetched only in its turn."""
     if not hasattr(systems, "keys"):
         raise InputError(
             f"systems must be a dict from names to hypotheses, not {describe(systems)}"
         )
     given = given_references(references)
+    labels = None if groups is None else labels_of(groups, "groups")
     first: list[Corpus] = []
 
-    def load(key: object) -> Corpus:
+    def load(key: object) -> System:
         try:
             if first:
-                return realign(systems[key], first[0])
+                return System(realign(systems[key], first[0]), labels)
             first.append(align(systems[key], given))
         except InputError as error:
             raise error.within(f"system {str(key)!r}") from None
-        return first[0]
+        return System(first[0], labels)
 
     loaders: dict[str, Loader] = {}
     for key in systems.keys():  # noqa: SIM118 (a pandas Series iterates over its values)
@@ -77,9 +85,46 @@ def loaders_of(systems: Mapping[Any, Any], references: Any) -> dict[str, Loader]
     return loaders
 
 
+def scored_table(
+    loaders: Mapping[str, Loader],
+    measures: list[Measure],
+    plan: Plan,
+    *,
+    lengths: bool = False,
+    keep_going: bool = False,
+    keep_sentences: bool = True,
+    signed: Mapping[str, Any] = {},
+    wording: Callable[[InputError], str] = str,
+    workers: int | None = None,
+    progress: bool = False,
+) -> Table:
+    """Score each system in its turn, and hand it to `table_of`."""
+    names = plan.in_order(list(loaders))
+    for scores in measures:
+        if isinstance(scores, Scores) and not keep_going:
+            scores._check_systems(names)
+    keep = keep_sentences or plan.resamples_rows or lengths
+    scorer = _Scorer(measures=measures, keep=keep, lengths=lengths, signed=signed, workers=workers)
+    with progress_bar(progress, len(names), "systems") as advance:
+
+        def outcomes() -> Iterator[Outcome]:
+            for outcome in scorer.outcomes({name: loaders[name] for name in names}):
+                advance(1)
+                yield outcome
+
+        return table_of(
+            outcomes(),
+            plan,
+            keep_sentences=keep_sentences,
+            keep_going=keep_going,
+            wording=wording,
+            workers=workers,
+        )
+
+
 @dataclass(eq=False, kw_only=True)
-class Scorer:
-    """`lengths` needs `keep`. `signed` is what the reading of files adds to each `Source`."""
+class _Scorer:
+    """`keep` keeps each segment's row. `signed` is what reading files adds to a signature."""
 
     measures: list[Measure]
     keep: bool
@@ -88,10 +133,8 @@ class Scorer:
     workers: int | None = None
 
     def __post_init__(self) -> None:
-        self._metrics = [one for one in self.measures if not isinstance(one, Scores)]
-        self._advisor = advisor_for(self._metrics)
+        self._review = Review([one for one in self.measures if not isinstance(one, Scores)])
         self._cut_references: list[tuple[slice, CutReferences]] = []
-        self._ratio = LengthRatio(unit=self._metrics[0].needs[0].unit if self._metrics else Words())
 
     def outcomes(self, loaders: Mapping[str, Loader]) -> Iterator[Outcome]:
         """Each system in turn, with its results or with the reason why it has none.
@@ -100,8 +143,8 @@ class Scorer:
         """
         threads, waiting = worker_count(self.workers), iter(loaders.items())
 
-        # The first system fills the cache alone. After it, test sets too small to occupy the
-        # threads are scored side by side.
+        # The first system is scored alone, since it tokenizes the references for the others.
+        # If the test set has too few chunks to occupy the threads, each then takes a system.
         for name, loader in waiting:
             yield self._outcome(name, self._load(name, loader), threads)
             if 0 < len(self._cut_references) < 2 * threads:
@@ -109,20 +152,23 @@ class Scorer:
         loaded = ((name, self._load(name, loader)) for name, loader in waiting)
         yield from ordered_map(lambda system: self._outcome(*system, 1), loaded, threads)
 
-    def _load(self, name: str, loader: Loader) -> Corpus | InputError:
+    def _load(self, name: str, loader: Loader) -> System | InputError:
         try:
-            corpus = loader()
+            system = loader()
+            if self._review.metrics and len(system.corpus):
+                system = system._replace(corpus=self._review.admit(system.corpus, system=name))
         except InputError as error:
             return error.at(error.place)  # without its traceback, which holds the system's text
-        if not len(corpus):
+        if not len(system.corpus):
             return InputError("there are no segments to score")
-        if self._metrics:
-            self._advisor.examine(corpus, system=name)
-        return corpus
+        if system.labels is not None:
+            system.labels.check_length(len(system.corpus), "groups")
+        return system
 
-    def _outcome(self, name: str, corpus: Corpus | InputError, threads: int) -> Outcome:
-        if isinstance(corpus, InputError):
-            return name, corpus
+    def _outcome(self, name: str, system: System | InputError, threads: int) -> Outcome:
+        if isinstance(system, InputError):
+            return name, system
+        corpus, labels = system.corpus, system.labels
         try:
             outside = {
                 scores: scores._result(name, len(corpus))
@@ -132,18 +178,20 @@ class Scorer:
         except InputError as error:
             return name, error.at(error.place)
         try:
-            counted = self._counted(corpus, threads)
+            counted = self._counted(corpus, self.keep or labels is not None, threads)
         except InputError as error:
             return name, error.within(name)
         results = [
             outside[one] if isinstance(one, Scores) else next(counted) for one in self.measures
         ]
         lengths = with_empty_outputs(next(counted).statistics, corpus) if self.lengths else None
-        return name, Scored(results, lengths)
+        return name, _scored(results, lengths, labels)
 
-    def _counted(self, corpus: Corpus, threads: int) -> Iterator[Any]:
+    def _counted(self, corpus: Corpus, keep: bool, threads: int) -> Iterator[Any]:
         """A result for each text metric, and then for the lengths."""
-        metrics = [*self._metrics, *[self._ratio] * self.lengths]
+        metrics = [*self._review.metrics]
+        if self.lengths:
+            metrics.append(LengthRatio(unit=metrics[0].needs[0].unit if metrics else Words()))
         if not metrics:
             return iter(())
         keys = [metric.rows_key(corpus.has_single_references) for metric in metrics]
@@ -151,7 +199,7 @@ class Scorer:
         tallies = count(
             corpus,
             list(distinct.values()),
-            keep=self.keep,
+            keep=keep,
             workers=threads,
             cut_references=self._cut_references if self._suits_cache(corpus) else None,
         )
@@ -162,7 +210,7 @@ class Scorer:
                 tally.sums,
                 len(corpus),
                 source,
-                tally.blocks[0] if self.keep else None,
+                tally.blocks[0] if keep else None,
                 self.workers,
             )
             for metric, tally in zip(metrics, map(shared.__getitem__, keys), strict=True)
@@ -173,3 +221,26 @@ class Scorer:
         sizes = corpus.hypotheses.sizes
         fits = all(sizes[chunk].sum() <= MAX_SEGMENT_SIZE for chunk, _ in self._cut_references)
         return fits and bool(corpus.references.sizes.sum() <= _MOST_CHARACTERS_KEPT)
+
+
+def _scored(results: Results, lengths: Int64s | None, labels: Labels | None) -> Scored:
+    """With each group's results. Those that share their rows, as in a grid, still share them."""
+    whole = Scored(results, None if lengths is None else lengths_of(lengths))
+    if labels is None:
+        return whole
+    tables = {id(result.statistics): result.statistics for result in results}
+    parts = {key: labels.split(rows) for key, rows in tables.items()}
+    length_parts = None if lengths is None else labels.split(lengths)
+
+    def of_group(result: Result[Any], place: int) -> Result[Any]:
+        rows = parts[id(result.statistics)][place]
+        return replace(result, sums=column_sums(rows), segments=len(rows), _rows=rows)
+
+    groups = {
+        label: Scored(
+            [of_group(result, place) for result in results],
+            None if length_parts is None else lengths_of(length_parts[place]),
+        )
+        for place, label in enumerate(labels.values)
+    }
+    return whole._replace(groups=groups)

@@ -1,11 +1,9 @@
-"""Intervals and paired tests, as sweeps, the command and the adapter run, sign and show them."""
+"""The plan of intervals and paired tests: what to estimate, and how it is signed and shown."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from fastbleu.analysis import resampling
-from fastbleu.analysis.resampling import DEFAULT_RESAMPLES, MAX_RESAMPLES, Interval, Pair
 from fastbleu.errors import (
     Hint,
     InputError,
@@ -17,7 +15,11 @@ from fastbleu.errors import (
     warn,
 )
 from fastbleu.metrics.base import Result
-from fastbleu.stored import Stored
+from fastbleu.ranking import resampling
+from fastbleu.ranking.naming import check_name
+from fastbleu.ranking.ranks import check_pair_count
+from fastbleu.ranking.resampling import DEFAULT_RESAMPLES, MAX_RESAMPLES, Interval, Pair
+from fastbleu.stored import Format, Stored, adding
 
 Value = TypeVar("Value")
 
@@ -31,12 +33,32 @@ SIGNIFICANCE_LEVEL = 0.05
 class Plan(Stored):
     """What to estimate. `test` is None when no systems are compared."""
 
+    pickle_format = Format(
+        adding(baseline=None, all_pairs=False, ranks=False, intervals_after_trials=False)
+    )
+
     confidence: bool
     test: str | None
     trials: int
     resamples: int
     seed: int | None  # None draws afresh, as sacrebleu does, and cannot be repeated
     correction: str | None
+    baseline: str | None = None  # test every other system against this one
+    all_pairs: bool = False  # test every pair, on every metric
+    ranks: bool = False  # test every pair on the first metric, for ranges of ranks
+    # sacrebleu's `PairedTest` draws all intervals but the baseline's after the trials.
+    intervals_after_trials: bool = False
+
+    def in_order(self, names: Sequence[str]) -> list[str]:
+        """The systems with any baseline first. Those that the plan cannot test are refused."""
+        if self.all_pairs or self.ranks:
+            check_pair_count(len(names))
+        if self.baseline is not None:
+            check_name("the baseline", self.baseline, names)
+        return sorted(names, key=lambda name: name != self.baseline)
+
+    def without_baseline(self) -> "Plan":
+        return replace(self, baseline=None, test=self.test if self.ranks else None)
 
     @property
     def resamples_rows(self) -> bool:
@@ -71,13 +93,6 @@ class Plan(Stored):
                 )
             )
         return resampling.holm(values)
-
-    def p_values_by_metric(
-        self, pairs: Sequence[tuple[Results, Results]], workers: int | None
-    ) -> list[list[float]]:
-        """For each pair of systems, an uncorrected p-value for each metric."""
-        results = [pair for systems in pairs for pair in zip(*systems, strict=True)]
-        return in_rows(self.p_values(results, workers), len(pairs))
 
     @property
     def fields(self) -> dict[str, str]:
@@ -140,7 +155,11 @@ def in_rows(values: list[Value], rows: int) -> list[list[Value]]:
 
 
 def sacrebleu_plan(
-    test: str | None, *, trials: int | None, resamples: int | None, seed: int | None
+    test: str | None = None,
+    *,
+    trials: int | None = None,
+    resamples: int | None = None,
+    seed: int | None = None,
 ) -> Plan:
     """A plan by sacrebleu's rules: a count of 0 is the default, and `resamples` adds intervals."""
     return Plan(
@@ -150,12 +169,15 @@ def sacrebleu_plan(
         resamples=resampling.checked_resamples("bootstrap", resamples or None, seed),
         seed=seed,
         correction=None,
+        intervals_after_trials=test == "randomization",
     )
 
 
 def checked_plan(
     *,
-    paired: bool,
+    baseline: object = None,
+    all_pairs: bool = False,
+    ranks: bool = False,
     confidence: bool,
     test: str,
     trials: int | None,
@@ -167,6 +189,8 @@ def checked_plan(
     resampling.checked_resamples(test, None, seed)
     check_choice("confidence", confidence, (False, True))
     check_choice("correction", correction, (None, "holm"))
+    check_choice("ranks", ranks, (False, True))
+    paired = baseline is not None or all_pairs or ranks
     if not paired and (trials is not None or correction or test != "randomization"):
         raise InputError(
             "the test, its trials and the correction apply to p-values",
@@ -195,4 +219,7 @@ def checked_plan(
         resamples=resampling.checked_resamples("bootstrap", resamples, seed),
         seed=int(seed),
         correction=correction,
+        baseline=None if baseline is None else str(baseline),
+        all_pairs=all_pairs,
+        ranks=bool(ranks),
     )

@@ -25,13 +25,16 @@ class RankRange(NamedTuple):
         return str(self.best) if self.best == self.worst else f"{self.best}-{self.worst}"
 
 
-def all_pairs(names: Sequence[str]) -> list[tuple[str, str]]:
-    if len(names) > MAX_SYSTEMS_PAIRED:
+def check_pair_count(systems: int) -> None:
+    if systems > MAX_SYSTEMS_PAIRED:
         raise InputError(
-            f"{len(names):,} systems are past the limit of {MAX_SYSTEMS_PAIRED:,} for testing all "
+            f"{systems:,} systems are past the limit of {MAX_SYSTEMS_PAIRED:,} for testing all "
             "pairs",
             hint=Hint.naming("test against one of them instead, with {}", Option("baseline")),
         )
+
+
+def all_pairs(names: Sequence[str]) -> list[tuple[str, str]]:
     return list(combinations(names, 2))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,21 +11,9 @@ from fastbleu.inputs.corpus import Corpus
 from fastbleu.matching.pairs import Pairs
 from fastbleu.metrics.base import Fields, Result, Source, TextMetric
 from fastbleu.metrics.needs import PairNeed
-from fastbleu.stored import by_kind
+from fastbleu.ranking.table import Lengths
 from fastbleu.text.tokens import Tokens
 from fastbleu.tokenizers.units import Unit, without_trailing_whitespace
-
-
-@by_kind
-class Lengths(NamedTuple):
-    ratio: float
-    empty_outputs: int
-
-    @staticmethod
-    def of(rows: Int64s) -> "Lengths":
-        """From rows of `with_empty_outputs`."""
-        ours, theirs, empty = rows.sum(axis=0).tolist()
-        return Lengths(ours / theirs if theirs else 0.0, empty)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +57,12 @@ def with_empty_outputs(rows: Int64s, corpus: Corpus) -> Int64s:
     if not isinstance(hypotheses, Tokens):
         hypotheses = without_trailing_whitespace(hypotheses.utf8())
     return np.column_stack([rows, hypotheses.sizes == 0])
+
+
+def lengths_of(rows: Int64s) -> Lengths:
+    """From rows of `with_empty_outputs`."""
+    ours, theirs, empty = rows.sum(axis=0).tolist()
+    return Lengths(ours / theirs if theirs else 0.0, empty)
 
 
 def _no_cost(ours: Floats, theirs: Floats) -> Floats:

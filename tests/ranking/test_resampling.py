@@ -10,8 +10,8 @@ from sacrebleu.significance import PairedTest
 
 import fastbleu as fb
 from fastbleu import kernels, parallel
-from fastbleu.analysis import resampling
-from fastbleu.analysis.resampling import confidence_intervals, holm, p_values
+from fastbleu.ranking import resampling
+from fastbleu.ranking.resampling import confidence_intervals, holm, p_values
 from tests.support.generated import edited, sentences
 
 TESTS = ["randomization", "bootstrap"]

@@ -1,0 +1,1 @@
+"""From systems, measures and a plan of tests to one frozen table."""
