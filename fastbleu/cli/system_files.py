@@ -21,13 +21,16 @@ from fastbleu.metrics.base import TextMetric
 from fastbleu.parallel import ordered_map, progress_bar
 from fastbleu.readers.align.aligned import FileChunk, chunks_of_files
 from fastbleu.readers.align.systems import Systems, check_same_references
-from fastbleu.readers.formats.catalogue import finished
-from fastbleu.readers.formats.line_files import advice_on, mark_advice
-from fastbleu.readers.formats.sources import Shard, Source, hypothesis_source, sources_of
+from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.batches import finished
+from fastbleu.readers.formats.json_lines import JSON_LINES
+from fastbleu.readers.formats.sources import hypothesis_source, sources_of
+from fastbleu.readers.formats.spotting import findings_in_lines, stray_marks
 from fastbleu.readers.io.blocks import Block, note_absent
 from fastbleu.readers.io.cells import Cells
 from fastbleu.readers.io.locations import STDIN, check_stdin_once
 from fastbleu.readers.io.parsed import Parsed
+from fastbleu.readers.io.shards import Shard
 from fastbleu.readers.options import Reading
 from fastbleu.text.texts import Texts
 from fastbleu.tokenizers.units import without_trailing_whitespace
@@ -54,7 +57,7 @@ def count_systems(
     first = sources_of(paths[0], args.references, reading)
     check_stdin_once([*paths, *args.references, reading.groups])
     has_ids = any(source.has_ids for source in first)
-    between_tabs = local and not args.input and first[0].format == "lines" and not has_ids
+    between_tabs = local and not args.input and first[0].format.is_plain and not has_ids
     if not args.input and not args.quiet and sys.stdin and sys.stdin.isatty():
         tell("reading hypotheses from the terminal, since no -i was given; Ctrl-D ends them")
     if not between_tabs:
@@ -110,9 +113,11 @@ def _in_one_order(
             corpus.hypotheses,
             [Cells(corpus.references, np.diff(corpus.groups))],
             labels=[labels.values[code] for code in labels.codes.tolist()] if labels else None,
-            remove_bpe=reading.remove_bpe,
+            signed=reading.signed,
         )
-        yield [Source(path, (), "jsonl", Reading(blank_ref=reading.blank_ref), True, held=parsed)]
+        yield [
+            Source(path, (), JSON_LINES, Reading(blank_ref=reading.blank_ref), True, held=parsed)
+        ]
 
 
 def _is_stream(path: str) -> bool:
@@ -139,7 +144,6 @@ def _in_step(
             count_file_chunk(
                 FileChunk([block, *shared], file_chunk.first),
                 metrics,
-                reading.blank_is_missing,
                 keep,
             )
             for block in chain.from_iterable(map(split, systems))
@@ -154,7 +158,7 @@ def _in_step(
         (opening,) = islice(file_chunks, 1)
         split: Callable[[Block], list[Block]] = _whole
         if check_stdin:
-            advisor.give(advice_on(first, opening.blocks[0].rows))
+            advisor.report(findings_in_lines(first, opening.blocks[0].rows))
             systems = _systems_on_first_line(opening.blocks[0])
             check_stdin(systems)
             split = partial(_between_tabs, first, systems)
@@ -164,7 +168,7 @@ def _in_step(
             advance(len(chunks[0]))
             for system, chunk in enumerate(chunks):
                 name = paths[system] if args.input else f"System {system + 1}"
-                advisor.give(chunk.advice, name if len(chunks) > 1 else None)
+                advisor.report(chunk.findings, name if len(chunks) > 1 else None)
                 absent[system] += chunk.absent
                 yield Counted(system, chunk)
     for system, source in enumerate([first, *others]):
@@ -197,5 +201,5 @@ def _between_tabs(source: Source, systems: int, block: Block) -> list[Block]:
         )
     cuts = [tabs[first + system] for system in range(systems - 1)]
     spans = zip([raw.starts, *(cut + 1 for cut in cuts)], [*cuts, raw.ends], strict=True)
-    parse = partial(finished, source, partial(Parsed, advice=mark_advice(block.rows)))
+    parse = partial(finished, source, partial(Parsed, findings=stray_marks(block.rows)))
     return [Block(without_trailing_whitespace(Texts(raw.data, *span)), parse) for span in spans]

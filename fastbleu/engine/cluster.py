@@ -22,17 +22,11 @@ from fastbleu import parallel
 from fastbleu.engine.file_chunks import CountedChunk, count_file_chunk
 from fastbleu.errors import InputError, import_extra
 from fastbleu.metrics.base import TextMetric
-from fastbleu.readers.align.aligned import (
-    Assignment,
-    Extent,
-    FileChunk,
-    chunks_of_files,
-    common_length,
-    text_length,
-)
+from fastbleu.readers.align.aligned import Assignment, FileChunk, chunks_of_files
 from fastbleu.readers.align.joining import taking_part
+from fastbleu.readers.align.lengths import Extent, common_length, text_length
 from fastbleu.readers.align.sharding import Survey, assignments, placed, split, survey
-from fastbleu.readers.formats.sources import Source
+from fastbleu.readers.formats.base import Source
 from fastbleu.readers.io.blocks import Block
 from fastbleu.tokenizers.units import Unit
 from fastbleu.version import __version__
@@ -52,7 +46,7 @@ _TASKS_AHEAD = 3
 def counting_on(
     client: Any, sources: Sequence[Source], metrics: Sequence[TextMetric[Any]], keep: bool
 ) -> AbstractContextManager[tuple[int | None, Iterator[CountedChunk]]]:
-    count = partial(count_assignment, metrics, sources[0].reading.blank_is_missing, keep)
+    count = partial(count_assignment, metrics, keep)
     units = [need.unit for metric in metrics for need in metric.needs]
     return mapping_on(client, sources, count, large=keep, units=units)
 
@@ -116,11 +110,10 @@ def _read_by(
 
 def count_assignment(
     metrics: Sequence[TextMetric[Any]],
-    blank_is_missing: bool,
     keep: bool,
     file_chunks: Iterable[FileChunk],
 ) -> CountedChunk:
-    chunks = (count_file_chunk(chunk, metrics, blank_is_missing, keep) for chunk in file_chunks)
+    chunks = (count_file_chunk(chunk, metrics, keep) for chunk in file_chunks)
     total = next(chunks)
     for chunk in chunks:
         total.add(chunk)

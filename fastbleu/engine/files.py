@@ -6,15 +6,15 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 from fastbleu.checks.collector import Collector
-from fastbleu.engine.counting import advisor_for, results_of, text_metrics
+from fastbleu.engine.counting import results_of, text_metrics
 from fastbleu.engine.file_chunks import CountedChunk, count_file_chunks
 from fastbleu.engine.tally import Tally
-from fastbleu.inputs.advice import Advisor
 from fastbleu.metrics.base import TextMetric
 from fastbleu.parallel import progress_bar, worker_count
 from fastbleu.readers import Location, Reading
 from fastbleu.readers.align.aligned import chunks_of_files
-from fastbleu.readers.formats.sources import Source, sources_of
+from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.sources import sources_of
 from fastbleu.readers.io.blocks import note_absent
 
 
@@ -85,51 +85,24 @@ def score_files(
         group_by=group_by,
         groups=groups,
     )
-    chunks = count_files(
-        hypothesis,
-        _several(references),
+    collector = Collector()
+    chunks = count_sources(
+        sources_of(hypothesis, _several(references), reading),
         checked,
-        reading,
+        collector,
         keep=keep_sentences,
         workers=workers,
         progress=progress,
         client=client,
     )
     tallies = summed(chunks, checked)
-    return results_of(tallies, checked, Collector(), workers)
-
-
-def count_files(
-    hypothesis: Location,
-    references: Sequence[Location],
-    metrics: Sequence[TextMetric[Any]],
-    reading: Reading,
-    *,
-    keep: bool = False,
-    workers: int | None = None,
-    progress: bool = False,
-    client: Any = None,
-) -> Generator[CountedChunk, None, None]:
-    """The segments in order, a chunk at a time. If `keep`, each tally has one block of rows.
-
-    There is at least one chunk. Files of unequal length may be an error only after the last.
-    """
-    sources = sources_of(hypothesis, references, reading)
-    return count_sources(
-        sources,
-        metrics,
-        advisor_for(metrics),
-        keep=keep,
-        workers=workers,
-        progress=progress,
-        client=client,
-    )
+    return results_of(tallies, checked, collector, workers)
 
 
 def count_sources(
     sources: Sequence[Source],
     metrics: Sequence[TextMetric[Any]],
-    advisor: Advisor,
+    collector: Collector,
     *,
     keep: bool,
     workers: int | None,
@@ -137,22 +110,26 @@ def count_sources(
     client: Any,
     system: str | None = None,
 ) -> Generator[CountedChunk, None, None]:
-    """As `count_files`. Advice names the `system`, where there are several."""
+    """The segments in order, a chunk at a time. If `keep`, each tally has one block of rows.
+
+    There is at least one chunk. Files of unequal length may be an error only after the last.
+    Findings name the `system`, where there are several.
+    """
     worker_count(workers)
-    blank_is_missing, absent = sources[0].reading.blank_is_missing, 0
+    absent = 0
     with ExitStack() as stack:
         chunks: Iterable[CountedChunk]
         if client is None:
             file_chunks = stack.enter_context(closing(chunks_of_files(sources, workers=workers)))
             total = None
-            chunks = count_file_chunks(file_chunks, metrics, blank_is_missing, keep, workers)
+            chunks = count_file_chunks(file_chunks, metrics, keep, workers)
         else:
             from fastbleu.engine.cluster import counting_on
 
             total, chunks = stack.enter_context(counting_on(client, sources, metrics, keep))
         advance = stack.enter_context(progress_bar(progress, total))
         for chunk in chunks:
-            advisor.give(chunk.advice, system)
+            collector.report(chunk.findings, system)
             advance(len(chunk))
             absent += chunk.absent
             yield chunk

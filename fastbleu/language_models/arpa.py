@@ -21,8 +21,8 @@ from fastbleu.language_models.ngrams import END, START, Frame
 from fastbleu.limits import MAX_ORDER
 from fastbleu.matching.hash_tables import Lexicon, PairTable, bytes_of, with_slack
 from fastbleu.parallel import even_chunks, ordered_map, stop_if_abandoned
-from fastbleu.readers.formats.sources import Shard
 from fastbleu.readers.io.line_reader import LineReader, Lines
+from fastbleu.readers.io.shards import Shard
 from fastbleu.readers.io.streams import opened
 from fastbleu.reports.output_files import output_file
 from fastbleu.text.texts import Texts

@@ -16,7 +16,8 @@ from fastbleu.language_models.text_stream import read_file_chunk
 from fastbleu.language_models.word_settings import unit_from
 from fastbleu.parallel import process_lock
 from fastbleu.readers.align.aligned import FileChunk
-from fastbleu.readers.formats.sources import Shard, Source
+from fastbleu.readers.formats.base import Source
+from fastbleu.readers.io.shards import Shard
 from fastbleu.tokenizers.units import Words
 
 _loading = process_lock()

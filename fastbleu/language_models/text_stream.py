@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastbleu import parallel
+from fastbleu.checks.files import (
+    for_corpus_score,
+)
 from fastbleu.errors import Hint, InputError
 from fastbleu.inputs.advice import Advice, Advisor
 from fastbleu.inputs.chunks import ROW_SIZE
@@ -17,8 +20,9 @@ from fastbleu.language_models.advice import text_advice
 from fastbleu.language_models.arpa import is_model
 from fastbleu.matching.hash_tables import with_slack
 from fastbleu.readers.align.aligned import FileChunk, chunks_of_texts
-from fastbleu.readers.formats.sources import Source, text_source
-from fastbleu.readers.io.blocks import NUMBERING, note_absent
+from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.sources import text_source
+from fastbleu.readers.io.blocks import note_absent
 from fastbleu.readers.io.line_reader import Lines
 from fastbleu.readers.options import Reading
 from fastbleu.text.texts import Texts
@@ -110,10 +114,10 @@ def count_of(texts: Any) -> int | None:
 def read_file_chunk(source: Source, chunk: FileChunk, unit: Words) -> Sentences:
     with _no_keywords_for_reading():
         parsed, rows = chunk.parsed(), chunk.blocks[0].rows
-    texts, advice = parsed.hypotheses, parsed.advice
+    texts = parsed.hypotheses
     assert texts is not None
-    advice.pop(NUMBERING, None)
-    if source.format == "lines" and isinstance(rows, Lines) and texts.data is rows.raw.data:
+    advice: Advice = {str(found.kind): found for found in for_corpus_score(parsed.findings)}
+    if source.format.is_plain and isinstance(rows, Lines) and texts.data is rows.raw.data:
         # Readers strip any space from a line's end, but KenLM only ASCII's.
         texts = Texts(texts.data, texts.starts, rows.raw.ends)
     if not chunk.first and is_model(texts):

@@ -110,8 +110,12 @@ class Lexicon(Stored):
         # A record has at least three int64s, so the slots stay at most half full.
         needed = int(self._sizes[1] + 3 * len(words) + words.sizes.sum() // 8)
         if needed > len(self._records):
-            known, capacity = self.words(), _capacity_for(needed)
-            self._slots, self._records = empty_slots(capacity // 3), np.empty(capacity, np.int64)
+            capacity, used = _capacity_for(needed), self._sizes[1]
+            # The old arrays go first, to keep the peak low. Each record is rewritten where it lies.
+            del self._slots
+            records = np.empty(capacity, np.int64)
+            records[:used], self._records = self._records[:used], records
+            known, self._slots = self.words(), empty_slots(capacity // 3)
             self._sizes[:] = 0
             self._number(known, True, np.empty(len(known), np.int32))
 

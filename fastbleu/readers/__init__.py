@@ -1,8 +1,10 @@
-"""Line files and tables, read once, as aligned chunks or whole."""
+"""Files, read once, as aligned chunks or whole.
 
-from fastbleu.readers.align.whole_files import read_corpus, read_segments, read_texts
-from fastbleu.readers.formats.json_values import read_json_lines
+`io` finds a file's rows, `formats` makes columns of them, and `align` pairs those of several files.
+"""
+
+from fastbleu.readers.align.whole_files import read_segments, read_texts
 from fastbleu.readers.io.locations import Location
 from fastbleu.readers.options import Reading
 
-__all__ = ["Location", "Reading", "read_corpus", "read_json_lines", "read_segments", "read_texts"]
+__all__ = ["Location", "Reading", "read_segments", "read_texts"]

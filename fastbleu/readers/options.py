@@ -1,58 +1,108 @@
-"""The options that say how files are read."""
+"""The options that say how files are read. Each field describes its own flag."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from fastbleu.errors import InputError, check_choice, check_integer
 from fastbleu.limits import MAX_REFERENCES
-from fastbleu.stored import Stored
 
-TABLES = ("jsonl", "csv", "tsv", "parquet")
-LINES_WITH_IDS = ("fairseq", "nbest", "keyed", "trn", "sgml")
-FORMATS = (*TABLES, "lines", *LINES_WITH_IDS)
-QUOTINGS = ("csv", "none")
-BLANK_REFERENCES = ("empty", "missing")
-MISSING_HYPOTHESES = ("error", "empty")
-SUBWORD_MARKS = ("@@", "sentencepiece")
 
-# What a decoder writes: ids count from 0, and each may have several lines.
-DECODER_FORMATS = ("fairseq", "nbest")
+def _flag(
+    default: Any, help: str, *spellings: str, references: bool = False, **parsing: Any
+) -> Any:
+    """A field that commands offer as a flag, by default under its own name.
+
+    `parsing` goes to argparse. A flag about `references` is left out where a command reads none.
+    """
+    flag = {"spellings": spellings, "references": references, "parsing": {"help": help, **parsing}}
+    return field(default=default, metadata=flag)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading(Stored):
-    encoding: str = "utf-8"
-    hyp_encoding: str | None = None
-    ref_encoding: str | None = None
-    table_format: str | None = None  # None goes by each file's suffix
-    hyp_format: str | None = None
-    ref_format: str | None = None
-    quoting: str | None = None  # None is "csv" for CSV, and a watchful "none" for TSV
-    no_header: bool = False
-    num_refs: int = 1  # on each line of a reference file, with tabs between them
-    hyp_column: str | None = None
-    ref_columns: tuple[str, ...] = ()
+class Reading:
+    encoding: str = _flag("utf-8", "of every text file (default: utf-8)", "-e", "--encoding")
+    hyp_column: str | None = _flag(
+        None,
+        "the column of a table that holds the hypotheses; any column may be a path, "
+        "such as choices.0.message.content",
+        metavar="NAME",
+    )
+    ref_columns: tuple[str, ...] = _flag(
+        (),
+        "a column of references, in the reference files or else beside the hypotheses; "
+        "may be repeated",
+        "--ref-column",
+        references=True,
+        metavar="NAME",
+        action="append",
+    )
+    num_refs: int = _flag(
+        1,
+        "each line of a reference file holds N references, with tabs between them",
+        "-nr",
+        "--num-refs",
+        references=True,
+        metavar="N",
+        type=int,
+    )
+    blank_ref: str = _flag(
+        "empty",
+        "what a blank reference is (default: empty, as in sacrebleu)",
+        references=True,
+        choices=("empty", "missing"),
+    )
+    table_format: str | None = _flag(
+        None,
+        "one of %(choices)s, where the suffix does not say; 'lines' reads any file as plain text",
+        metavar="FORMAT",
+    )
+    hyp_format: str | None = _flag(
+        None, "--table-format for the hypotheses alone", metavar="FORMAT"
+    )
+    hyp_encoding: str | None = _flag(
+        None, "--encoding for the hypotheses alone", metavar="ENCODING"
+    )
+    ref_format: str | None = _flag(
+        None, "--table-format for the references alone", references=True, metavar="FORMAT"
+    )
+    ref_encoding: str | None = _flag(
+        None, "--encoding for the references alone", references=True, metavar="ENCODING"
+    )
+    id_column: str | None = _flag(
+        None, "pair the rows of tables by this column, in any order", metavar="NAME"
+    )
+    missing: str = _flag(
+        "error", "what an absent or null hypothesis is (default: error)", choices=("error", "empty")
+    )
+    remove_bpe: str | None = _flag(
+        None,
+        "first join the subwords of every text (default mark: @@)",
+        nargs="?",
+        const="@@",
+        choices=("@@", "sentencepiece"),
+    )
+    no_header: bool = _flag(False, "number the columns of CSV or TSV from 1", action="store_true")
+    quoting: str | None = _flag(
+        None,
+        "whether cells may stand between quotes (default: csv for CSV, none for TSV)",
+        choices=("csv", "none"),
+    )
     keep_columns: tuple[str, ...] = ()
-    id_column: str | None = None
     keep_ids: bool = False  # as one more kept column, where the segments have ids
     group_by: str | None = None
-    groups: str | os.PathLike[str] | None = None  # a file with a label on each line
-    blank_ref: str = "empty"
-    missing: str = "error"
-    remove_bpe: str | None = None
+    groups: str | os.PathLike[str] | None = None  # a file of labels
 
     def __post_init__(self) -> None:
         sides = [name for name in (self.hyp_encoding, self.ref_encoding) if name is not None]
         for encoding in self.encoding, *sides:
             _check_encoding(encoding)
         vars(self)["num_refs"] = check_integer("num_refs", self.num_refs, 1, MAX_REFERENCES)
-        for name in "table_format", "hyp_format", "ref_format":
-            check_choice(name, getattr(self, name), (None, *FORMATS))
-        check_choice("quoting", self.quoting, (None, *QUOTINGS))
+        for option in fields(self):
+            if choices := option.metadata.get("parsing", {}).get("choices"):
+                allowed = dict.fromkeys([option.default, *choices])
+                check_choice(option.name, getattr(self, option.name), allowed)
         check_choice("no_header", self.no_header, (False, True))
-        check_choice("blank_ref", self.blank_ref, BLANK_REFERENCES)
-        check_choice("missing", self.missing, MISSING_HYPOTHESES)
-        check_choice("remove_bpe", self.remove_bpe, (None, *SUBWORD_MARKS))
         single = [c for c in (self.hyp_column, self.id_column, self.group_by) if c is not None]
         for column in *single, *self.ref_columns, *self.keep_columns:
             if not isinstance(column, str):
@@ -66,37 +116,13 @@ class Reading(Stored):
             raise InputError("labels come from a column or from a file, not from both")
 
     @property
-    def blank_is_missing(self) -> bool:
-        return self.blank_ref == "missing"
+    def signed(self) -> dict[str, Any]:
+        """The options that change the text, under the names that a signature takes them by."""
+        return {"blank_is_missing": self.blank_ref == "missing", "remove_bpe": self.remove_bpe}
 
     @property
     def has_labels(self) -> bool:
         return self.group_by is not None or self.groups is not None
-
-    def for_hypotheses(self) -> "Reading":
-        return replace(
-            self._for_one_side(self.hyp_encoding, self.hyp_format or self.table_format),
-            ref_columns=(),
-            num_refs=1,
-        )
-
-    def for_references(self) -> "Reading":
-        shared = None if self.table_format in DECODER_FORMATS else self.table_format
-        return replace(
-            self._for_one_side(self.ref_encoding, self.ref_format or shared),
-            hyp_column=None,
-            missing="error",
-        )
-
-    def _for_one_side(self, encoding: str | None, table_format: str | None) -> "Reading":
-        return replace(
-            self,
-            encoding=encoding or self.encoding,
-            table_format=table_format,
-            keep_columns=(),
-            keep_ids=False,
-            group_by=None,
-        )
 
 
 def _check_encoding(encoding: str) -> None:

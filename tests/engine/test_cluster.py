@@ -16,9 +16,10 @@ from hypothesis import strategies as st
 
 import fastbleu as fb
 from fastbleu import parallel
+from fastbleu.checks.collector import Collector
 from fastbleu.cli.options import reading as reading_options
 from fastbleu.engine import cluster
-from fastbleu.engine.files import count_files
+from fastbleu.engine.files import count_sources
 from fastbleu.readers import Reading
 from fastbleu.readers.align import sharding
 from fastbleu.readers.align.aligned import chunks_of_files
@@ -30,6 +31,11 @@ HYPOTHESES = edited(REFERENCES)
 OTHERS = ["" if i % 7 == 3 else f"{text} and more" for i, text in enumerate(REFERENCES)]
 METRICS = [fb.BLEU(), fb.ChrF(word_order=2), fb.Overlap()]
 COLUMNS = {"hyp_column": "prediction", "ref_column": "reference"}
+
+
+def counted(sources, client, keep):
+    options = {"keep": keep, "workers": None, "progress": False, "client": client}
+    return count_sources(sources, METRICS, Collector(), **options)
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +87,7 @@ def test_windows_pair_the_same_lines_wherever_files_are_cut(write_lines, pairs, 
     found, numbers = [], []
     for narrowed, assignment in sharding.assignments(sources, surveys, len(pairs)):
         for run in chunks_of_files(narrowed, assignment):
-            corpus = run.segments(False).corpus
+            corpus = run.segments().corpus
             found += zip(corpus.hypotheses.strings(), corpus.references.strings(), strict=True)
             numbers += run.blocks[1].rows.numbers.tolist()
     assert found == pairs
@@ -100,7 +106,7 @@ def test_no_text_passes_through_the_client(client, files, monkeypatch):
     monkeypatch.setattr(
         "fastbleu.readers.io.line_reader.LineReader.__init__", None
     )  # only in this process
-    chunks = list(count_files(*files, METRICS, Reading(), client=client))
+    chunks = list(counted(sources_of(*files, Reading()), client, keep=False))
     assert len(chunks) > 5
     assert sum(map(len, chunks)) == 300
     assert not any(tally.blocks or chunk.kept for chunk in chunks for tally in chunk.tallies)
@@ -126,7 +132,7 @@ def test_tables(client, files, tmp_path, kind):
     assert_as_local(client, path, None, **COLUMNS)
     assert_as_local(client, files[0], path, ref_column="reference")
     reading = Reading(hyp_column="prediction", ref_columns=("reference",), keep_columns=("id",))
-    chunks = list(count_files(path, [], METRICS, reading, keep=True, client=client))
+    chunks = list(counted(sources_of(path, [], reading), client, keep=True))
     assert [int(value) for chunk in chunks for value in chunk.kept["id"]] == list(range(300))
     assert np.concatenate([chunk.lines for chunk in chunks]).tolist() == list(range(1, 301))
 

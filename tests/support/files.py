@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -67,3 +68,15 @@ def score(hypothesis, references, **options):
 
 def assert_scores(result, hypotheses=HYPOTHESES, references=REFERENCES):
     assert np.array_equal(result.statistics, fb.bleu(hypotheses, references).statistics)
+
+
+def assert_reads(hypothesis, references, expected, **options):
+    """The files count as the lists do, by characters too, with every space included."""
+    metrics = [fb.BLEU(), fb.ChrF(whitespace=True), fb.Overlap()]
+    results = fb.score_files(hypothesis, references, metrics, keep_sentences=True, **options)
+    with warnings.catch_warnings(action="ignore"):
+        wanted = fb.score(*expected, metrics)
+        for ours, theirs in zip(results, wanted, strict=True):
+            assert np.array_equal(ours.statistics, theirs.statistics)
+            assert ours.score == theirs.score
+    return results

@@ -11,20 +11,21 @@ from typing import Any
 
 from fastbleu.analysis.alignment import alignment_of
 from fastbleu.analysis.explanation import explain
+from fastbleu.checks.collector import Collector
 from fastbleu.cli.options.metrics import add_flags_of, metric_from, metrics_from
 from fastbleu.cli.options.reading import add_input_options, reading_from
 from fastbleu.cli.output import add_colour_option, paint_for
 from fastbleu.cli.parser import Parser
 from fastbleu.errors import InputError, check_integer, counted
-from fastbleu.inputs.advice import Advisor
 from fastbleu.metrics.bleu import BLEU
 from fastbleu.metrics.catalogue import BY_NAME
 from fastbleu.metrics.overlap import Overlap
 from fastbleu.metrics.wer import CER, WER, ErrorRate
 from fastbleu.readers.align.aligned import FileChunk, chunks_of_files
-from fastbleu.readers.formats.sources import STDIN, sources_of
+from fastbleu.readers.formats.sources import sources_of
 from fastbleu.readers.io.blocks import note_absent
 from fastbleu.readers.io.cells import without_subwords
+from fastbleu.readers.io.locations import STDIN
 from fastbleu.reports.alignment import alignment_text
 from fastbleu.reports.colour import Paint
 from fastbleu.reports.explanation import explanation_text
@@ -150,11 +151,11 @@ def _from_files(args: argparse.Namespace) -> list[str]:
                 line = FileChunk(
                     [block[row : row + 1] for block in file_chunk.blocks], args.line - 1
                 )
-                found = line.segments(reading.blank_is_missing)
+                found = line.segments()
     if found is None:
         raise InputError(
             f"--line is {args.line:,}, but {sources[0].name} has {counted(total, 'segment')}"
         )
-    Advisor([]).give(found.advice)
+    Collector().report(found.findings)
     note_absent(sources[0].name, found.absent)
     return found.corpus.hypotheses.strings() + found.corpus.references.strings()  # type: ignore[union-attr]

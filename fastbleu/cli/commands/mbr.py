@@ -18,7 +18,7 @@ from fastbleu.cli.output import add_output_options, destination, format_from
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.errors import InputError, printable, warn
 from fastbleu.readers.align.pool_files import PoolFile, note_gaps, read_pools, with_references
-from fastbleu.readers.align.segment_ids import whole_numbers
+from fastbleu.readers.io.cells import whole_numbers
 from fastbleu.reports.json_output import json_lines
 from fastbleu.stored import Format
 

@@ -43,8 +43,9 @@ from fastbleu.metrics.base import Source
 from fastbleu.parallel import progress_bar
 from fastbleu.readers import read_segments, read_texts
 from fastbleu.readers.align.logprob_files import Record, place_in_file, read_array, read_records
-from fastbleu.readers.formats.sources import Shard, hypothesis_source, text_source
+from fastbleu.readers.formats.sources import hypothesis_source, text_source
 from fastbleu.readers.io.cells import last_filled
+from fastbleu.readers.io.shards import Shard
 from fastbleu.text.texts import Texts
 from fastbleu.tokenizers.units import Words
 
@@ -294,7 +295,7 @@ def _read_texts(paths: Sequence[str], args: argparse.Namespace) -> Iterator[Text
     reading = reading_from(args)
     plain = replace(reading, hyp_column=None)
     sources = [hypothesis_source(path, plain) for path in paths]
-    tables = [source.format != "lines" for source in sources]
+    tables = [not source.format.is_plain for source in sources]
     for path, source, is_table in zip(paths, sources, tables, strict=True):
         texts = read_texts(path, plain if any(tables) and not is_table else reading)
         if arpa.is_model(texts):

@@ -92,7 +92,7 @@ def _scored(
         lengths=args.lengths,
         keep_going=args.keep_going,
         keep_sentences=args.changes is not None,
-        signed={"blank_is_missing": reading.blank_is_missing, "remove_bpe": reading.remove_bpe},
+        signed=reading.signed,
         wording=in_shell_words,
         workers=args.workers,
         progress=progress_from(args),

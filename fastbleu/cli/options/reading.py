@@ -6,19 +6,14 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from fastbleu.cli import tell
 from fastbleu.errors import InputError, import_extra
-from fastbleu.readers.options import (
-    BLANK_REFERENCES,
-    FORMATS,
-    MISSING_HYPOTHESES,
-    QUOTINGS,
-    SUBWORD_MARKS,
-    Reading,
-)
+from fastbleu.readers.formats.catalogue import FORMATS
+from fastbleu.readers.options import Reading
 
 # Dask tries a closed port again and again, for a scheduler that is still starting.
 CONNECT_SECONDS = 10
@@ -27,72 +22,23 @@ CONNECT_SECONDS = 10
 def add_input_options(parser: argparse.ArgumentParser, *, references: bool = True) -> None:
     """Leave out the options for `references` in a command that reads none."""
     add = parser.add_argument_group("reading files").add_argument
-    add("-e", "--encoding", default="utf-8", help="of every text file (default: %(default)s)")
-    add(
-        "--hyp-column",
-        metavar="NAME",
-        help="the column of a table that holds the hypotheses; any column may be a path, "
-        "such as choices.0.message.content",
-    )
-    if references:
-        add(
-            "--ref-column",
-            metavar="NAME",
-            action="append",
-            help="a column of references, in the reference files or else beside the hypotheses; "
-            "may be repeated",
-        )
-        add(
-            "-nr",
-            "--num-refs",
-            metavar="N",
-            type=int,
-            default=1,
-            help="each line of a reference file holds N references, with tabs between them",
-        )
-        add(
-            "--blank-ref",
-            choices=BLANK_REFERENCES,
-            default="empty",
-            help="what a blank reference is (default: %(default)s, as in sacrebleu)",
-        )
-    add(
-        "--table-format",
-        type=str.lower,
-        choices=FORMATS,
-        help="where the suffix does not say; 'lines' reads any file as plain text",
-    )
-    sides = {"hyp": "hypotheses", "ref": "references"} if references else {"hyp": "texts"}
-    for side, name in sides.items():
-        formats = {"type": str.lower, "choices": FORMATS, "metavar": "FORMAT"}
-        add(f"--{side}-format", help=f"--table-format for the {name} alone", **formats)  # type: ignore[arg-type]
-        add(f"--{side}-encoding", metavar="ENCODING", help=f"--encoding for the {name} alone")
-    add("--id-column", metavar="NAME", help="pair the rows of tables by this column, in any order")
-    add(
-        "--missing",
-        choices=MISSING_HYPOTHESES,
-        default="error",
-        help="what an absent or null hypothesis is (default: %(default)s)",
-    )
-    add(
-        "--remove-bpe",
-        nargs="?",
-        const="@@",
-        type=_subword_mark,
-        choices=SUBWORD_MARKS,
-        help="first join the subwords of every text (default mark: @@)",
-    )
-    add("--no-header", action="store_true", help="number the columns of CSV or TSV from 1")
-    add(
-        "--quoting",
-        choices=QUOTINGS,
-        help="whether cells may stand between quotes (default: csv for CSV, none for TSV)",
-    )
+    for option in fields(Reading):
+        if (flag := option.metadata) and (references or not flag["references"]):
+            parsing = {
+                "default": None if option.default == () else option.default,
+                **flag["parsing"],
+            }
+            if parsing.get("metavar") == "FORMAT":
+                parsing |= {"type": str.lower, "choices": list(FORMATS)}
+            elif "const" in parsing:
+                parsing["type"] = partial(_no_file, parsing["choices"])
+            add(*flag["spellings"] or [f"--{option.name.replace('_', '-')}"], **parsing)
 
 
-def _subword_mark(text: str) -> str:
-    if text.strip() not in SUBWORD_MARKS and os.path.lexists(text):
-        raise argparse.ArgumentTypeError(f"{text} is no mark: name files before --remove-bpe")
+def _no_file(choices: tuple[str, ...], text: str) -> str:
+    """A flag whose value is optional takes the file that follows it for that value."""
+    if text.strip() not in choices and os.path.lexists(text):
+        raise argparse.ArgumentTypeError(f"{text} is not its value: name files before this flag")
     return text.strip()
 
 

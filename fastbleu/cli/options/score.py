@@ -16,7 +16,7 @@ from fastbleu.cli.output import (
 )
 from fastbleu.cli.parser import Parser, add_work_options
 from fastbleu.errors import InputError
-from fastbleu.readers.options import DECODER_FORMATS
+from fastbleu.readers.formats.catalogue import FORMATS
 from fastbleu.version import __version__
 
 _REPORT_FORMATS = ("json", "text", "latex")
@@ -50,7 +50,8 @@ class _Refuse(argparse.Action):
 def parse(arguments: list[str]) -> argparse.Namespace:
     """The flags, checked against each other, with `format` and `grouped` settled."""
     args = _parser().parse_args(arguments)
-    is_log = (args.hyp_format or args.table_format) in DECODER_FORMATS  # it may hold references
+    named = FORMATS.get(args.hyp_format or args.table_format)
+    is_log = named is not None and named.is_ranked  # it may hold references
     if not args.references and not args.ref_column and args.hyp_column is None and not is_log:
         raise InputError(
             "no references were given: name them first, as in `fastbleu ref.txt -i hyp.txt`, or "

@@ -55,10 +55,9 @@ class Waiting:
         self._columns = [_Column() for _ in model.columns]
         self._kept: dict[str, list[Any]] = {name: [] for name in model.kept}
         self._labels: list[Any] = []
-        nothing = Parsed(
-            None if model.hypotheses is None else Texts.of([""]),
-            [Cells(Texts.of([""])) for _ in model.references],
-            {name: [None] for name in model.kept},
+        nothing = replace(
+            model.with_columns([Cells(Texts.of([""])) for _ in model.columns]),
+            kept={name: [None] for name in model.kept},
             labels=[None],
             absent=np.ones(1, np.bool_),
         )
@@ -86,9 +85,11 @@ class Waiting:
         model = self._model
         labels = None if model.labels is None else self._labels
         columns = [column.copy_of(rows) for column in self._columns]
+        text = model.with_columns(columns)
         return replace(
             Parsed(kept=self._kept, labels=labels, absent=self._absent.values)[rows],
-            hypotheses=None if model.hypotheses is None else columns.pop(0).texts,
-            references=columns,
-            remove_bpe=model.remove_bpe,
+            hypotheses=text.hypotheses,
+            candidates=text.candidates,
+            references=text.references,
+            signed=model.signed,
         )

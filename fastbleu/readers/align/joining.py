@@ -12,20 +12,18 @@ import numpy as np
 
 from fastbleu import parallel
 from fastbleu.arrays import Int64s
+from fastbleu.checks.findings import Finding, distinct
 from fastbleu.errors import Hint, InputError, Option, warn
-from fastbleu.inputs.advice import Advice
+from fastbleu.matching.hash_tables import Lexicon
+from fastbleu.readers.align.blank_ends import BlankEnd, filled_rows, note_blank_lines
 from fastbleu.readers.align.early_rows import Waiting
-from fastbleu.readers.align.segment_ids import (
-    Numbering,
-    repeated_id,
-    shown,
-    whole_numbers,
-    with_room,
-)
-from fastbleu.readers.formats.sources import Source, leader_of
-from fastbleu.readers.io.blocks import Block, Blocks, note_blank_lines
+from fastbleu.readers.align.lengths import no_segments
+from fastbleu.readers.align.segment_ids import numbered, repeated_id, shown, with_room
+from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.sources import leader_of
+from fastbleu.readers.io.blocks import Block, Blocks
+from fastbleu.readers.io.cells import whole_numbers
 from fastbleu.readers.io.parsed import Parsed
-from fastbleu.readers.options import DECODER_FORMATS
 from fastbleu.text.texts import Texts
 
 # Once a file's row for an id has been read, it is at a place among the waiting rows, or else used.
@@ -41,12 +39,11 @@ def taking_part(sources: Sequence[Source]) -> list[int]:
     """The files to join, with the leader first. The others follow it by position."""
     leader = leader_of(sources)
     others = [index for index in range(len(sources)) if index != leader]
-    if sources[leader].format in DECODER_FORMATS:
+    if sources[leader].format.is_ranked:
         return [leader, *others]
     if sources[leader].has_ids:
         return [leader, *(index for index in others if sources[index].has_ids)]
-    # SGML counts within each document, so its ids say nothing about lines.
-    others = [i for i in others if sources[i].has_ids and sources[i].format != "sgml"]
+    others = [i for i in others if sources[i].has_ids and not sources[i].format.has_local_ids]
     return [leader, *others] if others else []
 
 
@@ -54,12 +51,12 @@ class _Ids:
     """Numbers for the ids of all the files. Where one is `plain`, ids are the numbers of lines."""
 
     def __init__(self, plain: Source | None) -> None:
-        self.plain, self.numbering = plain, Numbering()
+        self.plain, self.known = plain, Lexicon()
 
     def numbers(self, source: Source, part: Parsed, rows_before: int) -> Int64s:
         if self.plain is None:
             assert part.ids is not None
-            return self.numbering.numbers(part.ids)
+            return numbered(part.ids, self.known)
         if part.ids is None:
             values = np.arange(rows_before, rows_before + len(part))
         elif (values := whole_numbers(part.ids)).min() < 0:
@@ -69,10 +66,10 @@ class _Ids:
                 hint=_hint_for_plain(self.plain),
             )
         offsets = np.arange(len(values) + 1) * values.itemsize
-        return self.numbering.numbers(Texts(values.view(np.uint8), offsets[:-1], offsets[1:]))
+        return numbered(Texts(values.view(np.uint8), offsets[:-1], offsets[1:]), self.known)
 
     def spelled(self, number: int) -> str:
-        ids = self.numbering.ids
+        ids = self.known.words()
         if self.plain is None:
             return shown(ids, number)
         return str(ids.data[ids.starts[number] : ids.ends[number]].view(np.int64)[0])
@@ -111,7 +108,7 @@ class _Side:
     @property
     def places(self) -> Int64s:
         """By the number of an id."""
-        self._places = with_room(self._places, self._ids.numbering.count)
+        self._places = with_room(self._places, self._ids.known.count)
         return self._places
 
     def read(self, first_place: int) -> tuple[Parsed, Int64s] | None:
@@ -138,7 +135,7 @@ class _Follower:
     def __init__(self, side: _Side, leader: _Side, ids: _Ids) -> None:
         self._side, self._leader, self._ids = side, leader, ids
         self._unused = 0
-        self._advice: Advice = {}
+        self._findings: list[Finding] = []
         if (first := side.read(1)) is None:
             raise no_segments(side.source)
         self._model = first[0][:0]
@@ -158,7 +155,7 @@ class _Follower:
         if len(found) < len(rows) and self._side.source.reading.missing == "error":
             raise self._lacks(numbers[rows.argmin()])
         taken = self._waiting.copy_of(rows)
-        taken.advice, self._advice = self._advice, {}
+        taken.findings, self._findings = self._findings, []
         self._side.places[numbers] = _USED
         self._unused -= len(found)
         if _SPARSE * self._unused <= len(self._waiting):
@@ -176,7 +173,7 @@ class _Follower:
         if not self._unused:
             return
         rest, numbers = self._rest()
-        if source.has_ids or source.is_table or rest.filled():
+        if filled_rows(source, rest):
             spelled, leader = self._ids.spelled(numbers[0]), self._leader.source
             if source.shards == leader.shards:
                 raise InputError(f"{source.name} has no reference for the id {spelled}")
@@ -192,7 +189,7 @@ class _Follower:
     def _hold(self, part: Parsed, numbers: Int64s) -> None:
         self._waiting.append(part, numbers)
         self._unused += len(numbers)
-        self._advice = part.advice | self._advice
+        self._findings = distinct(self._findings + part.findings)
 
     def _rest(self) -> tuple[Parsed, Int64s]:
         numbers = self._waiting.numbers
@@ -219,10 +216,6 @@ class _Follower:
         return InputError(problem, hint=hint if source.has_hypotheses else None)
 
 
-def no_segments(source: Source) -> InputError:
-    return InputError(f"{source.name} is empty: there are no segments to score")
-
-
 def joined_by_id(
     sources: Sequence[Source], readers: Sequence[Blocks], workers: int | None
 ) -> Generator[list[Parsed], None, None]:
@@ -230,8 +223,8 @@ def joined_by_id(
     ids = _Ids(next((source for source in sources if not source.has_ids), None))
     with ExitStack() as stack:
         streams = [stack.enter_context(closing(_parsed(reader, workers))) for reader in readers]
-        leader, blank_end = sources[0], _BlankEnd(sources[0], streams[0])
-        side = _Side(leader, iter(blank_end), ids)
+        leader, blank_end = sources[0], BlankEnd(sources[0], streams[0])
+        side = _Side(leader, _with_rest(blank_end), ids)
         if (more := side.read(1)) is None:
             raise no_segments(leader)
         others = zip(sources[1:], streams[1:], strict=True)
@@ -241,18 +234,17 @@ def joined_by_id(
             if leader.reading.keep_ids and not leader.has_ids:
                 lines = list(range(side.rows - len(part), side.rows))
                 part = replace(part, kept={leader.reading.id_column or "id": lines} | part.kept)
-            if blank_end.reached:
+            if blank_end.rest:
                 length = 1 + max(follower.find(numbers).max(initial=-1) for follower in followers)
-                if length < len(numbers):
-                    note_blank_lines(leader.name, len(numbers) - length)
+                note_blank_lines(leader.name, len(numbers) - length)
                 part, numbers = part[:length], numbers[:length]
             if len(numbers):
                 yield [part, *(follower.take(numbers) for follower in followers)]
             more = side.read(1)
         for follower in followers:
             follower.finish()
-        if leader.format == "fairseq" and not leader.held and ids.plain is None:
-            _warn_of_gap(leader, whole_numbers(ids.numbering.ids))
+        if leader.format.both_sides and not leader.held and ids.plain is None:
+            _warn_of_gap(leader, whole_numbers(ids.known.words()))
 
 
 def _warn_of_gap(log: Source, ids: Int64s) -> None:
@@ -266,22 +258,8 @@ def _parsed(reader: Blocks, workers: int | None) -> Generator[Parsed, None, None
     yield from parallel.ordered_map(Block.parsed, reader, workers)
 
 
-class _BlankEnd:
-    """A file's parts, with the blank lines that end a plain file in a last part of their own."""
-
-    def __init__(self, source: Source, parts: Iterator[Parsed]) -> None:
-        self._is_plain, self._parts = source.format == "lines", parts
-        self.reached = False
-
-    def __iter__(self) -> Iterator[Parsed]:
-        blank: list[Parsed] = []
-        for part in self._parts:
-            if filled := part.filled() if self._is_plain else len(part):
-                yield from blank
-                yield part[:filled]
-                blank = []
-            if filled < len(part):
-                blank.append(part[filled:])
-        if blank:
-            self.reached = True
-            yield Parsed.joined(blank)
+def _with_rest(parts: BlankEnd[Parsed]) -> Iterator[Parsed]:
+    """All of a file, with the blank lines that end it in a last part of their own."""
+    yield from parts
+    if parts.rest:
+        yield Parsed.joined(parts.rest)

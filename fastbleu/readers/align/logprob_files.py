@@ -15,8 +15,10 @@ from fastbleu.errors import InputError, Mistake, Place
 from fastbleu.inputs import responses
 from fastbleu.readers.align.aligned import chunks_of_texts
 from fastbleu.readers.formats import json_values, parquet
+from fastbleu.readers.formats.catalogue import format_by_suffix
 from fastbleu.readers.formats.paths import follow, no_column, steps_to, value_at
-from fastbleu.readers.formats.sources import Shard, shards_of, text_source
+from fastbleu.readers.formats.sources import text_source
+from fastbleu.readers.io.shards import Shard, shards_of
 from fastbleu.readers.options import Reading
 
 # About the bytes that a number takes as a Python object.
@@ -93,7 +95,9 @@ def place_in_file(mistake: Mistake, where: str) -> str:
 
 def _values(path: str, reading: Reading, columns: list[str | None]) -> Iterator[tuple[str, Any]]:
     shards = shards_of(path)
-    kind = reading.for_hypotheses().table_format or shards[0].table_format
+    by_suffix = format_by_suffix(shards[0])
+    kind = reading.hyp_format or reading.table_format
+    kind = kind or (by_suffix.name if by_suffix and by_suffix.has_columns else None)
     if kind == "lines":
         return _lines_of_numbers(shards, replace(reading, hyp_column=None, keep_columns=()))
     if kind == "parquet":

@@ -9,26 +9,40 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastbleu.arrays import Int64s, offsets_of, ranges
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.files import (
+    for_corpus_score,
+    look_like_lists,
+)
 from fastbleu.errors import InputError, check_integer, counted, warn
-from fastbleu.inputs.advice import Advisor
 from fastbleu.inputs.containers import is_missing
 from fastbleu.inputs.corpus import groups_of
 from fastbleu.inputs.pools import Pools
 from fastbleu.readers.align.aligned import chunks_of_files
-from fastbleu.readers.align.joining import no_segments
-from fastbleu.readers.align.segment_ids import Numbering, repeated_id, shown, whole_numbers
+from fastbleu.readers.align.blank_ends import note_blank_lines
+from fastbleu.readers.align.lengths import no_segments
+from fastbleu.readers.align.segment_ids import numbered, repeated_id, shown
 from fastbleu.readers.align.whole_files import held, whole
 from fastbleu.readers.formats import parquet
+from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.json_lines import JSON_LINES
 from fastbleu.readers.formats.json_values import read_records
-from fastbleu.readers.formats.line_formats import LINE_FORMATS, format_of
-from fastbleu.readers.formats.lists_as_text import look_like_lists
 from fastbleu.readers.formats.paths import follow, paths_in
-from fastbleu.readers.formats.sources import Location, Source, hypothesis_source, reference_sources
+from fastbleu.readers.formats.sources import hypothesis_source, reference_sources
+from fastbleu.readers.formats.spotting import format_of
 from fastbleu.readers.formats.tables import check_chosen
-from fastbleu.readers.io.blocks import NUMBERING, note_absent, note_blank_lines
-from fastbleu.readers.io.cells import Cells, joined, last_filled, merged, without_subwords
+from fastbleu.readers.io.blocks import note_absent
+from fastbleu.readers.io.cells import (
+    Cells,
+    joined,
+    last_filled,
+    merged,
+    whole_numbers,
+    without_subwords,
+)
+from fastbleu.readers.io.locations import Location
 from fastbleu.readers.io.parsed import Parsed
-from fastbleu.readers.options import DECODER_FORMATS, Reading
+from fastbleu.readers.options import Reading
 from fastbleu.text.texts import Texts
 from fastbleu.tokenizers.units import without_trailing_whitespace
 
@@ -54,7 +68,7 @@ def read_pools(
 ) -> PoolFile:
     """A pool is every `size` rows, or the rows with one id, or a list in JSON or Parquet."""
     kind = hypothesis_source(location, replace(reading, hyp_column=None))
-    if size is None and not (kind.has_ids and kind.format not in ("jsonl", "parquet")):
+    if size is None and not (kind.has_ids and not kind.format.has_lists):
         return _listed_pools(kind, reading, weight_column)
     if weight_column is not None or reading.ref_columns:
         flag = "--ref-column without --references" if reading.ref_columns else "--weight-column"
@@ -64,9 +78,9 @@ def read_pools(
     source = held(hypothesis_source(location, reading))
     if not (parsed := source.held) or parsed.hypotheses is None:
         raise no_segments(source)
-    if source.format == "lines" and source.reading.table_format != "lines":
+    if source.format.is_plain and not source.is_literal:
         _check_plain_lines(source.name, parsed.hypotheses, size or 1)
-    Advisor([]).give({kind: text for kind, text in parsed.advice.items() if kind != NUMBERING})
+    Collector().report(for_corpus_score(parsed.findings))
     note_absent(source.name, parsed.absent_count)
     if parsed.ids is not None:
         return _pools_by_id(source, parsed.hypotheses, parsed.ids, size)
@@ -87,7 +101,7 @@ def _consecutive_pools(source: Source, texts: Texts, size: int) -> PoolFile:
 
 
 def _pools_by_id(source: Source, texts: Texts, ids: Texts, size: int | None) -> PoolFile:
-    steps = np.diff(Numbering().numbers(ids), prepend=-1)
+    steps = np.diff(numbered(ids), prepend=-1)
     if (steps < 0).any():
         raise repeated_id(source.name, shown(ids, int((steps < 0).argmax())), True)
     starts = np.flatnonzero(steps)
@@ -129,7 +143,7 @@ def with_references(found: PoolFile, locations: Sequence[Location], reading: Rea
     ids = parsed.ids
     if ids is None and found.ids is not None:
         ids = Texts.of(map(str, range(len(order))))
-    references, lengths = merged(parsed.references, reading.blank_is_missing)
+    references, lengths = merged(parsed.references)
     return PoolFile(found.source, candidates, ids, None, (references, groups_of(lengths)))
 
 
@@ -139,8 +153,8 @@ def _check_plain_lines(name: str, texts: Texts, size: int) -> None:
     separated = len(blank) > 2 * size and len(blank) % (size + 1) == size
     if look_like_lists(texts):
         problem = "holds lists: for JSON Lines, leave out -n"
-    elif (kind := format_of(texts[:_SAMPLED_LINES].openings(_SAMPLED_BYTES))) in DECODER_FORMATS:
-        problem = f"is {LINE_FORMATS[kind].what}: read it with --hyp-format {kind} and without -n"
+    elif (kind := format_of(texts[:_SAMPLED_LINES].openings(_SAMPLED_BYTES))) and kind.is_ranked:
+        problem = f"is {kind.what}: read it with --hyp-format {kind.name} and without -n"
     elif separated and np.array_equal(blank, np.arange(len(blank)) % (size + 1) == size):
         problem = "has a blank line between its pools: remove those lines"
     else:
@@ -150,7 +164,7 @@ def _check_plain_lines(name: str, texts: Texts, size: int) -> None:
 
 def _listed_pools(source: Source, reading: Reading, weight_column: str | None) -> PoolFile:
     """Each line is a list of candidates, or each object or row has one in the hypothesis column."""
-    if source.format in ("csv", "tsv") or source.reading.table_format == "lines":
+    if source.format.has_header or source.is_literal:
         raise InputError(
             f"{source.name} has one candidate in each row: say how many make a pool with -n"
         )
@@ -178,23 +192,26 @@ def _listed_pools(source: Source, reading: Reading, weight_column: str | None) -
     note_absent(source.name, absent)
     found = PoolFile(source, _flat(candidates, reading), None, weights or None)
     if ids:
-        found = found._replace(source=replace(source, format="jsonl"), ids=_distinct(source, ids))
+        found = found._replace(
+            source=replace(source, format=JSON_LINES), ids=_distinct(source, ids)
+        )
     if not references:
         return found
-    texts, counts = merged([_flat(references, reading)], reading.blank_is_missing)
+    flat = _flat(references, reading)
+    texts, counts = merged([flat.without_blanks() if reading.blank_ref == "missing" else flat])
     return found._replace(references=(texts, groups_of(counts)))
 
 
 def _distinct(source: Source, spelled: list[str]) -> Texts:
     ids = Texts.of(spelled)
-    if (again := Numbering().numbers(ids) != np.arange(len(ids))).any():
+    if (again := numbered(ids) != np.arange(len(ids))).any():
         raise repeated_id(source.name, shown(ids, int(again.argmax())), False)
     return ids
 
 
 def _records(source: Source) -> Iterator[tuple[str, Any, dict[str, Any]]]:
     """Each record's place, its candidates, and all its wanted cells."""
-    rows = parquet.records(source, True) if source.format == "parquet" else _json_rows(source)
+    rows = parquet.records(source, True) if source.format.is_binary else _json_rows(source)
     for where, cells in rows:
         pool = cells[source.reading.hyp_column or ""]
         if type(pool) is str and source.reading.hyp_column is not None:
@@ -216,7 +233,7 @@ def _json_rows(source: Source) -> Iterator[tuple[str, dict[str, Any]]]:
         except StopIteration:
             return
         except InputError as error:
-            if source.format == "jsonl":
+            if source.format.has_lists:
                 raise
             hint = (
                 "for a candidate on each line, give -n; for lines with ids, name their --hyp-format"

@@ -2,50 +2,24 @@
 
 import numpy as np
 
-from fastbleu import kernels
 from fastbleu.arrays import Array, Int64s
-from fastbleu.errors import Hint, InputError, InputWarning, Option
-from fastbleu.inputs.advice import Advice
-from fastbleu.readers.io.cells import first_difference
+from fastbleu.checks.files import (
+    OtherIds,
+)
+from fastbleu.checks.findings import Finding
+from fastbleu.errors import Hint, InputError, Option
+from fastbleu.matching.hash_tables import Lexicon, with_slack
+from fastbleu.readers.io.cells import first_difference, packed
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.text.texts import Texts
-
-# The kind of advice that `id_advice` gives.
-OTHER_IDS = "other ids"
 
 _SHOWN_CHARACTERS = 100
 _SAMPLED_IDS = 64
 
 
-class Numbering:
-    """Gives each distinct id the next number."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self._known = np.empty(0, np.uint8)
-        self._offsets = np.zeros(1, np.int64)
-        self._slots = np.empty(0, np.int64)
-
-    def numbers(self, ids: Texts) -> Int64s:
-        most = self.count + len(ids)
-        self._known = with_room(self._known, self._offsets[self.count] + ids.sizes.sum())
-        self._offsets = with_room(self._offsets, most + 1)
-        if 3 * most >= 2 * len(self._slots):
-            self._slots = np.full(1 << (3 * most // 2 + 1).bit_length(), -1, np.int64)
-            known, self.count = self.ids, 0
-            self._number(known)
-        return self._number(ids)
-
-    @property
-    def ids(self) -> Texts:
-        """The id of each number."""
-        return Texts(self._known, self._offsets[: self.count], self._offsets[1 : self.count + 1])
-
-    def _number(self, ids: Texts) -> Int64s:
-        numbers = np.empty(len(ids), np.int64)
-        table = self.count, self._known, self._offsets, self._slots
-        self.count = kernels.segment_ids.number(ids.data, ids.starts, ids.ends, *table, numbers)
-        return numbers
+def numbered(ids: Texts, known: Lexicon | None = None) -> Int64s:
+    """Gives each distinct id the next number, after those that are `known`."""
+    return (known or Lexicon()).number(with_slack(packed(ids)), add=True).astype(np.int64)
 
 
 def with_room(array: Array, length: int) -> Array:
@@ -55,13 +29,6 @@ def with_room(array: Array, length: int) -> Array:
     longer = np.zeros(length + length // 4, array.dtype)
     longer[: len(array)] = array
     return longer
-
-
-def whole_numbers(ids: Texts) -> Int64s:
-    """The value of each id that is all digits, and -1 for any other."""
-    values = np.empty(len(ids), np.int64)
-    kernels.segment_ids.whole_numbers(ids.data, ids.starts, ids.ends, values)
-    return values
 
 
 def shown(ids: Texts, row: int) -> str:
@@ -77,7 +44,7 @@ def repeated_id(name: str, spelled: str, ranked: bool) -> InputError:
     return InputError(f"{name} has the id {spelled} more than once")
 
 
-def id_advice(parts: list[Parsed], first: int) -> Advice:
+def other_ids(parts: list[Parsed], first: int) -> list[Finding]:
     """For tables paired by position: whether their own ids say that the rows do not match."""
     tables = [part.id_like for part in parts if part.id_like]
     for other in tables[1:]:
@@ -93,14 +60,14 @@ def id_advice(parts: list[Parsed], first: int) -> Advice:
         if shared and all(row is not None for *_, row in shared):
             name, ids, match, row = shared[0]
             assert row is not None
-            return {
-                OTHER_IDS: InputWarning(
+            return [
+                OtherIds(
                     f"the tables are paired by position, but in row {first + row + 1:,} their "
                     f"column {name!r} holds {shown(ids, row)} and {shown(match, row)}",
                     hint=Hint.naming("join them with {}", Option("id_column", name)),
                 )
-            }
-    return {}
+            ]
+    return []
 
 
 def _distinct(ids: Texts) -> bool:

@@ -12,13 +12,12 @@ from fastbleu.inputs.advice import Advisor
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.inputs.labels import Labels
 from fastbleu.readers.align.aligned import FileChunk, Segments, chunks_of_files
-from fastbleu.readers.align.joining import no_segments
+from fastbleu.readers.align.labels import check_same_labels
+from fastbleu.readers.align.lengths import no_segments
 from fastbleu.readers.align.whole_files import held, whole
-from fastbleu.readers.formats.catalogue import lacks_column
-from fastbleu.readers.formats.label_files import check_same_labels
+from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.batches import lacks_column
 from fastbleu.readers.formats.sources import (
-    Location,
-    Source,
     check_together,
     hypothesis_source,
     reference_sources,
@@ -27,7 +26,7 @@ from fastbleu.readers.formats.sources import (
 )
 from fastbleu.readers.io.blocks import note_absent
 from fastbleu.readers.io.cells import first_difference, joined, last_filled, merged
-from fastbleu.readers.io.locations import STDIN
+from fastbleu.readers.io.locations import STDIN, Location
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.readers.options import Reading
 from fastbleu.text.texts import Texts
@@ -95,7 +94,7 @@ class Systems:
         return sources
 
     def _settle(self, source: Source, parsed: Parsed) -> Corpus:
-        segments = Segments.of(parsed, self._reading.blank_is_missing)
+        segments = Segments.of(parsed)
         self._first = source, parsed, segments.corpus
         self.labels = segments.labels
         self.ids = parsed.kept.get(self._reading.id_column or "id")
@@ -122,8 +121,7 @@ def check_same_references(
     for source, other in zip(sources, others, strict=False):
         rows = slice(None) if other.absent is None else np.flatnonzero(~other.absent)
         ours, theirs = (
-            merged([cells[rows] for cells in part.references], reading.blank_is_missing)
-            for part in (other, first)
+            merged([cells[rows] for cells in part.references]) for part in (other, first)
         )
         if np.array_equal(ours[1], theirs[1]) and first_difference(ours[0], theirs[0]) is None:
             continue

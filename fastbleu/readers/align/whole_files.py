@@ -1,18 +1,19 @@
 """Files read whole into memory, for work that needs every segment at once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from fastbleu.errors import InputWarning
-from fastbleu.inputs.advice import Advisor
-from fastbleu.inputs.corpus import Corpus
-from fastbleu.readers.align.aligned import FileChunk, Segments, chunks_of_files, chunks_of_texts
-from fastbleu.readers.align.segment_ids import OTHER_IDS, whole_numbers
-from fastbleu.readers.formats.catalogue import blocks_of
-from fastbleu.readers.formats.sources import Location, Source, sources_of, text_source
-from fastbleu.readers.io.blocks import NUMBERING, Block, note_absent
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.files import for_corpus_score
+from fastbleu.readers.align.aligned import FileChunk, chunks_of_files, chunks_of_texts
+from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.batches import blocks_of
+from fastbleu.readers.formats.sources import text_source
+from fastbleu.readers.io.blocks import Block, note_absent
+from fastbleu.readers.io.cells import whole_numbers
+from fastbleu.readers.io.locations import Location
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.readers.options import Reading
 from fastbleu.text.texts import Texts
@@ -30,24 +31,14 @@ def read_texts(location: Location, reading: Reading) -> Texts:
     return _texts(source, chunks_of_texts(source))
 
 
-def read_corpus(hypothesis: Location, references: Sequence[Location], reading: Reading) -> Corpus:
-    """With no `references`, they are in the hypotheses' own file."""
-    sources = sources_of(hypothesis, references, reading)
-    return Segments.of(whole(sources[0], chunks_of_files(sources)), reading.blank_is_missing).corpus
-
-
 def whole(
-    source: Source, file_chunks: Iterable[FileChunk], advisor: Advisor | None = None
+    source: Source, file_chunks: Iterable[FileChunk], collector: Collector | None = None
 ) -> Parsed:
-    """All these chunks as one. An `advisor` that is shared gives no message twice."""
+    """All these chunks as one. A `collector` that is shared tells nothing twice."""
     parsed = Parsed.joined(list(map(FileChunk.parsed, file_chunks)))
-    parsed.advice.pop(NUMBERING, None)
-    if isinstance(disorder := parsed.advice.get(OTHER_IDS), InputWarning):
-        parsed.advice[OTHER_IDS] = disorder.within(source.name)
-    (advisor or Advisor([])).give({str(message): message for message in parsed.advice.values()})
-    parsed = replace(parsed, advice={})
+    (collector or Collector()).report(for_corpus_score(parsed.findings))
     note_absent(source.name, parsed.absent_count)
-    return parsed
+    return replace(parsed, findings=[])
 
 
 def held(source: Source) -> Source:

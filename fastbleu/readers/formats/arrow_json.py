@@ -10,10 +10,9 @@ from typing import Any
 
 from fastbleu.errors import InputError
 from fastbleu.readers.formats.arrow_rows import ArrowRows
+from fastbleu.readers.formats.base import Source
 from fastbleu.readers.formats.paths import Steps, is_whole, steps_to, value_at
-from fastbleu.readers.formats.sources import Source
 from fastbleu.readers.formats.tables import parse_rows
-from fastbleu.readers.io.cells import as_lines
 from fastbleu.readers.io.line_reader import Lines
 from fastbleu.readers.io.parsed import Parsed
 
@@ -64,11 +63,7 @@ def _batch(lines: Lines, schema: Any) -> Any:
     import pyarrow as pa
     from pyarrow import json
 
-    raw = lines.checked()
-    if (raw.starts[1:] == raw.ends[:-1] + 1).all():
-        data = raw.data[raw.starts[0] : raw.ends[-1] + 1]
-    else:
-        data = as_lines(raw)
+    data = lines.end_to_end()
     try:
         table = json.read_json(
             pa.BufferReader(pa.py_buffer(data)),

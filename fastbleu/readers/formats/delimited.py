@@ -4,29 +4,31 @@ Finding the rows first also gives errors their line, and catches the stray quote
 let swallow the rows after it.
 """
 
-import codecs
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Array, Bytes
+from fastbleu.checks.files import (
+    SkippedRow,
+    lists_as_text,
+)
+from fastbleu.checks.findings import Finding
 from fastbleu.errors import Hint, InputError, Option, counted, import_extra
-from fastbleu.inputs.advice import Advice
 from fastbleu.inputs.arrow import texts_of_arrow
 from fastbleu.inputs.chunks import ROW_SIZE
+from fastbleu.readers.formats.base import FileFormat, Source
 from fastbleu.readers.formats.headers import Header, is_quoted, positions_in, read_header
-from fastbleu.readers.formats.line_files import mark_advice
-from fastbleu.readers.formats.lists_as_text import list_advice
-from fastbleu.readers.formats.sources import Shard, Source
 from fastbleu.readers.formats.tables import id_like, parse_rows
-from fastbleu.readers.io.blocks import NUMBERING, Blocks
-from fastbleu.readers.io.cells import Cells, as_lines, opening_with
-from fastbleu.readers.io.line_reader import NEWLINE, Found, LineReader, Lines, unclosed_quote
+from fastbleu.readers.io.blocks import Blocks
+from fastbleu.readers.io.cells import Cells, opening_with
+from fastbleu.readers.io.line_reader import Found, LineReader, Lines, unclosed_quote
 from fastbleu.readers.io.parsed import Parsed
+from fastbleu.readers.io.shards import Shard
 from fastbleu.readers.io.streams import opened
 from fastbleu.text.texts import Texts
 from fastbleu.tokenizers import rules
@@ -42,22 +44,23 @@ _CHOOSE_QUOTING = Hint.naming(
 )
 
 
-def blocks(source: Source, shard: Shard, size: int) -> Blocks:
-    import_extra("pyarrow.csv", "tables", f"reading {source.format.upper()}")
+def _blocks(delimiters: str, source: Source, shard: Shard, size: int) -> Blocks:
+    """The first of the `delimiters` is the format's own, and wins a tie."""
+    import_extra("pyarrow.csv", "tables", f"reading {source.format.name.upper()}")
     with opened(shard, source.reading.encoding) as stream:
         reader = LineReader(stream, shard, size)
-        if header := read_header(reader, source):
+        if header := read_header(reader, source, delimiters):
             watched = id_like(source, header.names)
             positions = positions_in(header, source, shard.name)
             positions |= {name: header.names.index(name) for name in watched}
-            table = _Table(source, shard.name, header, positions, watched)
+            quoted = is_quoted(source, delimiters[0], header.delimiter)
+            table = _Table(source, shard.name, header, quoted, positions, watched)
             if table.watches_quotes and (header.text.startswith('"') or "\n" in header.text):
                 raise InputError(f"{shard.name} has a quoted header", hint=_CHOOSE_QUOTING)
             yield from reader.blocks(table.parse, table.holds_data, table.find_rows)
 
 
-@dataclass(eq=False)
-class _Rows:
+class _Rows(NamedTuple):
     lines: Lines
     columns: dict[str, Any]
 
@@ -76,13 +79,10 @@ class _Table:
     source: Source
     name: str
     header: Header
+    quoted: bool
     positions: dict[str, int]
     watched: list[str]
-    advice: Advice = field(default_factory=dict)
-
-    @property
-    def quoted(self) -> bool:
-        return is_quoted(self.source, self.header.delimiter)
+    findings: list[Finding] = field(default_factory=list)
 
     @property
     def watches_quotes(self) -> bool:
@@ -106,18 +106,18 @@ class _Table:
         kernels.characters.strip_ends(raw.data, raw.starts, self._blank_classes, ends)
         wanted: Array = ends > raw.starts
         header = self.header.text.rstrip(self.header.delimiter + " ").encode()
-        starts = raw.starts.copy()
-        starts[opening_with(raw, codecs.BOM_UTF8)] += len(codecs.BOM_UTF8)
+        starts = raw.starts
         if header:
             alike = (ends - starts == len(header)) & (raw.data[starts] == header[0])
             for row in np.flatnonzero(alike):
                 wanted[row] = raw.data[starts[row] : ends[row]].tobytes() != header
-        if not wanted.all() and len(skipped := lines[~wanted & lines.filled()]):
-            self.advice.setdefault(
-                NUMBERING,
-                f"{skipped.where(0)} holds no data, so it is not scored and has no number: "
-                "join scores to rows by a kept column, not by position",
-            )
+        if not (self.findings or wanted.all()) and (skipped := lines[~wanted & lines.filled()]):
+            self.findings = [
+                SkippedRow(
+                    f"{skipped.where(0)} holds no data, so it is not scored and has no number: "
+                    "join scores to rows by a kept column, not by position",
+                )
+            ]
         return wanted
 
     @cached_property
@@ -135,22 +135,16 @@ class _Table:
             _refuse_quoted_cells(lines, texts)
         elif self.quoted and f"{self.header.delimiter} " in self.header.text:
             _refuse_spaces_before_quotes(lines, texts)
-        parsed.advice = self.advice | (mark_advice(lines) if 0 in self.positions.values() else {})
+        parsed.findings += self.findings
         for name, cells in zip(self.source.text_columns, texts, strict=True):
-            parsed.advice |= list_advice(f"the column {name!r} of {self.name}", cells)
+            parsed.findings += lists_as_text(f"the column {name!r} of {self.name}", cells)
         return parsed
 
     def _arrow_table(self, lines: Lines) -> Any:
         import pyarrow as pa
         from pyarrow import csv as arrow_csv
 
-        raw = lines.checked()
-        if (raw.starts[1:] == raw.ends[:-1] + 1).all():
-            rows = raw.data[raw.starts[0] : raw.ends[-1] + 1]
-        else:
-            rows = as_lines(raw)
-        # A line to skip comes first, or pyarrow would take U+FEFF in the first cell for a mark.
-        data = np.concatenate([np.array([NEWLINE], np.uint8), rows])
+        data = lines.end_to_end()
         wanted = sorted(set(map(str, self.positions.values())))
         uneven = []
 
@@ -164,7 +158,6 @@ class _Table:
                 arrow_csv.ReadOptions(
                     use_threads=False,
                     block_size=len(data) + 1,
-                    skip_rows=1,
                     column_names=list(map(str, range(len(self.header.names)))),
                 ),
                 arrow_csv.ParseOptions(
@@ -183,7 +176,7 @@ class _Table:
         except pa.ArrowInvalid as error:
             if not uneven:
                 raise InputError(f"{lines.where(0)} or a later one is faulty: {error}") from error
-            raise self._uneven(lines, uneven[0].number - 2, uneven[0].actual_columns) from None
+            raise self._uneven(lines, uneven[0].number - 1, uneven[0].actual_columns) from None
 
     def _uneven(self, lines: Lines, row: int, cells: int) -> InputError:
         others = "other rows have" if self.source.reading.no_header else "the header has"
@@ -224,3 +217,9 @@ def _refuse_spaces_before_quotes(lines: Lines, columns: list[Texts]) -> None:
                 f"{lines.where(rows[0])} has a space before a cell's opening quote, which would "
                 "make the quotes text: remove the spaces after the separators"
             )
+
+
+CSV = FileFormat(
+    "csv", "CSV", partial(_blocks, ",;\t|"), (".csv",), has_columns=True, has_header=True
+)
+TSV = CSV._replace(name="tsv", what="TSV", blocks=partial(_blocks, "\t,;|"), suffixes=(".tsv",))

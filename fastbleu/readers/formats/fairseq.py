@@ -4,22 +4,30 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 
 from fastbleu.errors import Hint, InputError
-from fastbleu.readers.formats.lines_with_ids import parse
-from fastbleu.readers.formats.sources import Shard, Source
+from fastbleu.readers.formats.base import FileFormat, Source
+from fastbleu.readers.formats.lines_with_ids import LinePattern
 from fastbleu.readers.io.blocks import Block, Blocks, copies, unparsed, until_used
 from fastbleu.readers.io.cells import opening_with
 from fastbleu.readers.io.line_reader import LineReader, Lines
+from fastbleu.readers.io.shards import Shard
 from fastbleu.readers.io.streams import opened
+
+_SCORE = r"-?(?:[0-9.]+(?:e[-+]?[0-9]+)?|inf|nan)"
+_LINE = LinePattern(
+    rf"(?:T|(?P<scored>[DH]))-(?P<id>[0-9]+)(?(scored)\t(?:[^\t\n]*\t|{_SCORE}$)|(?:\t|$))"
+    r"(?P<text>.*)",
+    "D-12<TAB>-0.4<TAB>text",
+)
 
 # About one line in this many is wanted, so buffers are that much larger.
 _KINDS_OF_LINE = 4
 
 
-def blocks(source: Source, shard: Shard, size: int) -> Blocks:
+def _blocks(source: Source, shard: Shard, size: int) -> Blocks:
     return _side(source, _lines(source, [shard], size))
 
 
-def sides_of(sources: Sequence[Source], size: int) -> list[Blocks]:
+def _both_sides(sources: Sequence[Source], size: int) -> list[Blocks]:
     """The blocks of several sources that are one log."""
     lines = _lines(sources[0], sources[0].shards, size)
     return list(map(_side, sources, copies(lines, len(sources))))
@@ -28,7 +36,7 @@ def sides_of(sources: Sequence[Source], size: int) -> list[Blocks]:
 def _lines(source: Source, shards: Sequence[Shard], size: int) -> Generator[Lines, None, None]:
     for shard in shards:
         with opened(shard, source.reading.encoding) as stream:
-            reader = LineReader(stream, shard, _KINDS_OF_LINE * size, keep_marks=False)
+            reader = LineReader(stream, shard, _KINDS_OF_LINE * size)
             yield from (block.rows for block in reader.blocks(unparsed))
 
 
@@ -38,7 +46,7 @@ def _side(source: Source, log: Iterator[Lines]) -> Blocks:
         _hypotheses(log) if source.has_hypotheses else (_of_kind(b"T", part) for part in log)
     ):
         found |= bool(lines)
-        yield from until_used(Block(lines, partial(parse, source)))
+        yield from until_used(Block(lines, partial(_LINE.parse, source)))
     if not found and source.has_hypotheses:
         raise InputError(
             f"{source.name} has no line that opens with D- or H-, as fairseq's hypotheses do",
@@ -76,3 +84,18 @@ def _of_kind(letter: bytes, lines: Lines) -> Lines:
     rows = opening_with(lines.raw, letter + b"-")
     after = lines.raw.data[lines.raw.starts[rows] + 2]  # a newline at the least
     return lines[rows[(after >= ord("0")) & (after <= ord("9"))]]
+
+
+def _spots(lines: list[str]) -> bool:
+    return bool(_LINE.matches(lines))
+
+
+FAIRSEQ = FileFormat(
+    "fairseq",
+    "a log of fairseq",
+    _blocks,
+    spots=_spots,
+    has_ids=True,
+    is_ranked=True,
+    both_sides=_both_sides,
+)

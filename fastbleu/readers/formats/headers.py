@@ -7,13 +7,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fastbleu.errors import Hint, InputError, Option
+from fastbleu.readers.formats.base import Source
 from fastbleu.readers.formats.paths import columns_named, listed
-from fastbleu.readers.formats.sources import Source
 from fastbleu.readers.formats.tables import check_chosen
 from fastbleu.readers.io.line_reader import LineReader
-
-# The first is the format's own, and wins a tie.
-_DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;|"}
 
 _MOST_TITLE_LINES = 100
 _MOST_HEADER_LINES = 100
@@ -31,18 +28,19 @@ class Header(NamedTuple):
     names: list[str]
 
 
-def is_quoted(source: Source, delimiter: str) -> bool:
+def is_quoted(source: Source, usual: str, delimiter: str) -> bool:
+    """Quotes are text only between the tabs of a format whose `usual` delimiter is the tab."""
     if source.reading.quoting:
         return source.reading.quoting == "csv"
-    return source.format == "csv" or delimiter != "\t"
+    return not usual == delimiter == "\t"
 
 
-def read_header(reader: LineReader, source: Source) -> Header | None:
+def read_header(reader: LineReader, source: Source, delimiters: str) -> Header | None:
     """Skip to the first row that names every wanted column, or else give the most like a header."""
     opening = reader.opening_lines(_MOST_TITLE_LINES + _MOST_HEADER_LINES)
     lines = opening.raw.openings(csv.field_size_limit() << 4)
     if source.reading.no_header:
-        return _numbered(source, lines)
+        return _numbered(source, lines, delimiters)
 
     def likeness(header: Header) -> tuple[int, int]:
         named = sum(bool(columns_named(column, header.names)) for column in source.columns)
@@ -51,7 +49,7 @@ def read_header(reader: LineReader, source: Source) -> Header | None:
     candidates: list[Header] = []
     for index, line in enumerate(lines[:_MOST_TITLE_LINES]):
         if line.strip():
-            rows = (_row(source, lines[index:], d) for d in _DELIMITERS[source.format])
+            rows = (_row(source, lines[index:], d) for d in delimiters)
             header = max(rows, key=likeness)
             if source.columns and likeness(header)[0] == len(source.columns):
                 after = index + header.text.count("\n") + 1
@@ -124,16 +122,15 @@ def _check_numbers(
         )
 
 
-def _numbered(source: Source, lines: list[str]) -> Header | None:
+def _numbered(source: Source, lines: list[str], delimiters: str) -> Header | None:
     """The delimiter is the one that gives most of the opening rows the same number of cells."""
     if not any(map(str.strip, lines)):
         return None
     needed = max((int(column) for column in source.columns if _is_number(column)), default=1)
-    delimiters = _DELIMITERS[source.format]
     # One column of TSV is a sentence on each line, whatever its commas.
-    delimiters = delimiters[:1] if needed == 1 and source.format == "tsv" else delimiters
+    delimiters = delimiters[:1] if needed == 1 and delimiters[0] == "\t" else delimiters
     usual = {
-        d: Counter(_widths(lines, d, is_quoted(source, d)) or [1]).most_common(1)[0]
+        d: Counter(_widths(lines, d, is_quoted(source, delimiters[0], d)) or [1]).most_common(1)[0]
         for d in delimiters
     }
     delimiter = max(usual, key=lambda d: (usual[d][0] > 1, usual[d][1], usual[d][0] >= needed))

@@ -1,18 +1,18 @@
 """Tables in JSON. pyarrow parses a block if it can, and `json` is the judge of any other."""
 
-import json
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastbleu import parallel
 from fastbleu.errors import Hint, InputError, Option
 from fastbleu.inputs.containers import is_missing
 from fastbleu.readers.formats.arrow_json import parsed_by_arrow
-from fastbleu.readers.formats.json_values import value_blocks, values_of
+from fastbleu.readers.formats.base import FileFormat, Source
+from fastbleu.readers.formats.json_values import JsonRows, is_document, value_blocks, values_of
 from fastbleu.readers.formats.paths import (
     follow,
     is_whole,
@@ -22,23 +22,25 @@ from fastbleu.readers.formats.paths import (
     steps_to,
     value_at,
 )
-from fastbleu.readers.formats.record_advice import record_advice
-from fastbleu.readers.formats.sources import Shard, Source
+from fastbleu.readers.formats.record_checks import findings_in_records
 from fastbleu.readers.formats.tables import check_chosen, id_like, parse_rows
-from fastbleu.readers.io.blocks import Block, Blocks, Cursor, unparsed
+from fastbleu.readers.io.blocks import Block, Blocks, Cursor
 from fastbleu.readers.io.cells import Cells
-from fastbleu.readers.io.line_reader import Lines
+from fastbleu.readers.io.line_reader import LineReader, Lines
 from fastbleu.readers.io.parsed import Parsed
+from fastbleu.readers.io.shards import Shard
+from fastbleu.readers.io.streams import byte_ranges, opened
 from fastbleu.text.texts import Strings, Texts
 from fastbleu.tokenizers.units import without_trailing_whitespace
 
-_decode_numbers_as_text = json.JSONDecoder(strict=False, parse_int=str, parse_float=str).decode
+# The column that stands for all of a record, which may then be a bare list.
+WHOLE_RECORD = ""
 
 _KINDS = {dict: "an object", list: "a list", str: "a string", bool: "true or false"}
 
 
-def blocks(source: Source, shard: Shard, size: int) -> Blocks:
-    with closing(value_blocks(shard, source.reading.encoding, size, unparsed)) as found:
+def _blocks(source: Source, shard: Shard, size: int) -> Blocks:
+    with closing(value_blocks(shard, source.reading.encoding, size, source.is_record)) as found:
         cursor = Cursor(found)
         if not cursor.block:
             return
@@ -46,7 +48,7 @@ def blocks(source: Source, shard: Shard, size: int) -> Blocks:
         lines, optional = cursor.block.rows[:1], _optional_column(source)
         record = _first_record(source, lines)
         for column in source.columns:
-            if column != optional:
+            if column not in (optional, WHOLE_RECORD):
                 follow(record, column, lines.where(0), _hint(source, column))
         # A column that every record lacks is a wrong name, rather than missing hypotheses.
         unseen = optional if shard.stop is None else None
@@ -65,15 +67,18 @@ def _hint(source: Source, column: str) -> Hint | None:
 
 
 def _optional_column(source: Source) -> str | None:
-    return source.reading.hyp_column if source.reading.missing == "empty" else None
+    return (source.reading.hyp_column or None) if source.reading.missing == "empty" else None
 
 
 def _any_has(records: list[Any], column: str) -> bool:
     return any(is_whole(steps_to(record, column) or (), column) for record in records)
 
 
-def _first_record(source: Source, lines: Lines) -> dict[str, Any]:
-    record = _checked_record(values_of(lines[:1])[0], lines.where(0))
+def _first_record(source: Source, lines: JsonRows) -> dict[str, Any]:
+    (record,) = values_of(lines[:1])
+    if WHOLE_RECORD in source.columns and not isinstance(record, dict):
+        return {}
+    record = _checked_record(record, lines.where(0))
     check_chosen(source, paths_in(record), lines.where(0))
     return record
 
@@ -87,26 +92,26 @@ def _checked_record(record: Any, where: str) -> dict[str, Any]:
     return record
 
 
-def _parse(source: Source, opening: dict[str, Any], lines: Lines) -> Parsed:
+def _parse(source: Source, opening: dict[str, Any], lines: JsonRows) -> Parsed:
     first = _first_record(source, lines)
     watched = id_like(source, list(first))
-    parsed = parsed_by_arrow(source, lines, first, watched) or parse_rows(
-        source, _Records(source, lines, values_of(lines)), watched
-    )
-    parsed.advice |= record_advice(source, opening, lines)
+    parsed = parsed_by_arrow(source, lines, first, watched) if isinstance(lines, Lines) else None
+    parsed = parsed or parse_rows(source, _Records(source, lines, values_of(lines)), watched)
+    parsed.findings += findings_in_records(source, opening, lines)
     return parsed
 
 
-@dataclass(eq=False)
-class _Records:
+class _Records(NamedTuple):
     source: Source
-    lines: Lines
+    lines: JsonRows
     records: list[Any]
 
     def where(self, row: int) -> str:
         return self.lines.where(row)
 
     def values(self, column: str) -> list[Any]:
+        if column == WHOLE_RECORD:
+            return self.records
         if (steps := steps_to(self.records[0], column)) and is_whole(steps, column):
             try:
                 return _along(self.records, steps)
@@ -115,6 +120,8 @@ class _Records:
         return [self._value(record, column, row) for row, record in enumerate(self.records)]
 
     def _value(self, record: Any, column: str, row: int) -> Any:
+        if column == WHOLE_RECORD:
+            return record
         if isinstance(record, dict) and (steps := steps_to(record, column)):
             return value_at(record, steps)
         _checked_record(record, self.where(row))
@@ -135,7 +142,7 @@ class _Records:
         if type(cell) is int and cell:
             return [str(cell)]
         if type(cell) in (int, float) and not is_missing(cell):
-            record = _decode_numbers_as_text(self.lines.raw[row : row + 1].strings()[0])
+            (record,) = values_of(self.lines[row : row + 1], numbers_as_text=True)
             return [str(self._value(record, column, row))]
         inner = cell
         while type(inner) is list and len(inner) == 1 and type(inner[0]) is list:
@@ -165,3 +172,27 @@ def _along(values: list[Any], steps: Sequence[str | int]) -> list[Any]:
 
 def _kind(value: Any) -> str:
     return "null" if is_missing(value) else _KINDS.get(type(value), "a number")
+
+
+def _split(source: Source, shard: Shard, size: int) -> list[Shard]:
+    if len(shards := byte_ranges(shard, source.reading.encoding, size)) == 1:
+        return shards
+    with opened(shard, source.reading.encoding) as stream:
+        if is_document(LineReader(stream, shard, parallel.CHUNK_SIZE), source.is_record):
+            return [shard]
+    if _optional_column(source):
+        # Only a reader of the whole file can tell a wrong column from hypotheses that are missing.
+        with closing(_blocks(source, shard, parallel.CHUNK_SIZE)) as blocks:
+            any(block.parsed().absent_count < len(block) for block in blocks)
+    return shards
+
+
+JSON_LINES = FileFormat(
+    "jsonl",
+    "JSON Lines",
+    _blocks,
+    (".jsonl", ".ndjson", ".json"),
+    has_columns=True,
+    has_lists=True,
+    split=_split,
+)

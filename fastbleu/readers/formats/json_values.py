@@ -3,68 +3,83 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from fastbleu import limits, parallel
+from fastbleu.arrays import Array, Int64s
 from fastbleu.errors import Hint, InputError, Option
-from fastbleu.readers.formats.sources import Location, Shard, shards_of
 from fastbleu.readers.io.blocks import Block, Blocks, unparsed, until_used
 from fastbleu.readers.io.line_reader import LineReader, Lines
-from fastbleu.readers.io.parsed import Parsed
+from fastbleu.readers.io.locations import Location
+from fastbleu.readers.io.shards import Shard, shards_of
 from fastbleu.readers.io.streams import opened
 from fastbleu.readers.options import Reading
-from fastbleu.text.texts import Texts
 
 # Whether a list that is a whole file is one record, as on any line, rather than an array of them.
 IsRecord = Callable[[list[Any]], bool]
 
 _DECODER = json.JSONDecoder(strict=False)
-_SPACES = re.compile(r"[ \t\r\n]*")
+_NUMBERS_AS_TEXT = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
+_FILLED = re.compile(r"[^ \t\r\n]")
 _OPENING_LINES = 10
 _LINES_BY_NAME = (".jsonl", ".ndjson")
 
 
-def read_json_lines(location: Location, reading: Reading) -> Iterator[tuple[int, Any]]:
-    """Each line's number and value."""
-    for lines in _parts(location, reading, lambda _: True):
-        yield from zip(lines.numbers.tolist(), values_of(lines), strict=True)
+class Items:
+    """Some records of a file that was decoded whole. `decoded` gives all of them."""
+
+    def __init__(
+        self, name: str, decoded: Callable[[json.JSONDecoder], list[Any]], indices: Int64s
+    ) -> None:
+        self.name, self.decoded, self.indices = name, decoded, indices
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __getitem__(self, rows: slice | Array) -> "Items":
+        return Items(self.name, self.decoded, self.indices[rows])
+
+    def where(self, row: int) -> str:
+        return f"{self.name}, record {self.indices[row] + 1:,}"
+
+
+JsonRows = Lines | Items
 
 
 def read_records(
     location: Location, reading: Reading, is_record: IsRecord
 ) -> Iterator[tuple[str, Any]]:
     """Each value with its place."""
-    for lines in _parts(location, reading, is_record):
-        yield from zip(map(lines.where, range(len(lines))), values_of(lines), strict=True)
-
-
-def _parts(location: Location, reading: Reading, is_record: IsRecord) -> Iterator[Lines]:
-    encoding = reading.for_hypotheses().encoding
+    encoding = reading.hyp_encoding or reading.encoding
     for shard in shards_of(location, "hyp_encoding"):
-        for block in value_blocks(shard, encoding, parallel.CHUNK_SIZE, unparsed, is_record):
-            yield block.rows
+        for block in value_blocks(shard, encoding, parallel.CHUNK_SIZE, is_record):
+            yield from zip(map(block.where, range(len(block))), values_of(block.rows), strict=True)
 
 
-def value_blocks(
-    shard: Shard,
-    encoding: str,
-    size: int,
-    parse: Callable[[Lines], Parsed],
-    is_record: IsRecord = lambda _: False,
-) -> Blocks:
-    """Rows that each hold the text of one value."""
+def value_blocks(shard: Shard, encoding: str, size: int, is_record: IsRecord | None) -> Blocks:
+    """Blocks of `JsonRows`, for `values_of`."""
     with opened(shard, encoding) as stream:
-        reader = LineReader(stream, shard, size, keep_marks=False)
-        if shard.stop is None and is_document(reader, is_record):
-            for lines in _items(reader, size):
-                yield from until_used(Block(lines, parse))
-        else:
-            yield from reader.blocks(parse, Lines.filled)
+        reader = LineReader(stream, shard, size)
+        if shard.stop is not None or not is_document(reader, is_record):
+            yield from reader.blocks(unparsed, Lines.filled)
+            return
+        if (text := reader.text(limits.MAX_DOCUMENT_SIZE)) is None:
+            raise InputError(
+                f"{shard.name} is one JSON value, past the limit of "
+                f"{limits.MAX_DOCUMENT_SIZE:,} bytes",
+                hint="save it as JSON Lines, with one record on each line",
+            )
+    decoded = cache(partial(_records, text, shard.name))
+    count = len(decoded(_DECODER))
+    items, step = Items(shard.name, decoded, np.arange(count)), 1 + size * count // len(text)
+    for start in range(0, count, step):
+        yield from until_used(Block(items[start : start + step], unparsed))
 
 
-def is_document(reader: LineReader, is_record: IsRecord = lambda _: False) -> bool:
+def is_document(reader: LineReader, is_record: IsRecord | None) -> bool:
     """Whether the file is one value: spread over lines, or an array of records on one line."""
     if reader.shard.suffix in _LINES_BY_NAME or reader.opening.startswith(b'{"'):
         return False
@@ -79,69 +94,33 @@ def is_document(reader: LineReader, is_record: IsRecord = lambda _: False) -> bo
         value = _DECODER.decode(first)
     except (ValueError, RecursionError):
         return True
-    return len(lines) == 1 and not is_record(value)
+    return len(lines) == 1 and not (is_record and is_record(value))
 
 
-def _too_large(name: str) -> InputError:
-    return InputError(
-        f"{name} is one JSON value, past the limit of {limits.MAX_DOCUMENT_SIZE:,} bytes",
-        hint="save it as JSON Lines, with one record on each line",
-    )
-
-
-def _items(reader: LineReader, size: int) -> Iterator[Lines]:
-    """An array's items, or an object as the only one."""
-    if (text := reader.text(limits.MAX_DOCUMENT_SIZE)) is None:
-        raise _too_large(reader.name)
-    unit = "line" if "\n" in text.strip() else "record"
-    items: list[str] = []
-    numbers: list[int] = []
-    number, counted_to, full_at = int(unit == "line"), 0, size
-    for start, end in _spans(text, reader.name):
-        number += text.count("\n", counted_to, start) if unit == "line" else 1
-        counted_to = start
-        items.append(text[start:end])
-        numbers.append(number)
-        if end >= full_at:
-            yield Lines(reader.shard, Texts.of(items), np.array(numbers), unit)
-            items, numbers, full_at = [], [], end + size
-    if items:
-        yield Lines(reader.shard, Texts.of(items), np.array(numbers), unit)
-
-
-def _spans(text: str, name: str) -> Iterator[tuple[int, int]]:
-    def after_spaces(position: int) -> int:
-        return _SPACES.match(text, position).end()  # type: ignore[union-attr]
-
-    start = after_spaces(0)
+def _records(text: str, name: str, decoder: json.JSONDecoder) -> list[Any]:
+    """The items of an array, or objects that follow one another, as jq writes them."""
+    records: list[Any] = []
+    end = 0
     try:
-        if not text.startswith("[", start):
-            # Tools such as jq write indented objects one after the other.
-            while start < len(text):
-                yield start, (end := _DECODER.raw_decode(text, start)[1])
-                start = after_spaces(end)
-            return
-        position = after_spaces(start + 1)
-        more = not text.startswith("]", position)
-        while more:
-            yield position, (end := _DECODER.raw_decode(text, position)[1])
-            position = after_spaces(end)
-            if more := text.startswith(",", position):
-                position = after_spaces(position + 1)
-        if not text.startswith("]", position):
-            raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
-        if (position := after_spaces(position + 1)) < len(text):
-            raise json.JSONDecodeError("Extra data", text, position)
+        while start := _FILLED.search(text, end):
+            if start[0] == "[" and not records:
+                return decoder.decode(text)  # type: ignore[no-any-return]
+            record, end = decoder.raw_decode(text, start.start())
+            records.append(record)
     except json.JSONDecodeError as error:
         problem = f"{name}, line {error.lineno:,} is not JSON ({error.msg}: column {error.colno})"
         raise InputError(problem) from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is not JSON ({error})") from None
+    return records
 
 
-def values_of(lines: Lines) -> list[Any]:
+def values_of(lines: JsonRows, *, numbers_as_text: bool = False) -> list[Any]:
+    decoder = _NUMBERS_AS_TEXT if numbers_as_text else _DECODER
+    if isinstance(lines, Items):
+        return list(map(lines.decoded(decoder).__getitem__, lines.indices.tolist()))
     values: list[Any] = []
-    texts, decode = lines.checked().strings(), _DECODER.decode
+    texts, decode = lines.checked().strings(), decoder.decode
     try:
         for text in texts:
             values.append(decode(text))

@@ -13,11 +13,13 @@ import numpy as np
 from fastbleu import parallel
 from fastbleu.errors import InputError, import_extra
 from fastbleu.readers.formats.arrow_rows import ArrowRows, is_list
+from fastbleu.readers.formats.base import FileFormat, Source
 from fastbleu.readers.formats.paths import AnyItems, Steps, no_column, paths_in, steps_to
-from fastbleu.readers.formats.sources import Shard, Source
 from fastbleu.readers.formats.tables import check_chosen, id_like, parse_rows
 from fastbleu.readers.io.blocks import Block, Blocks, until_used
+from fastbleu.readers.io.locations import PARQUET_SUFFIXES
 from fastbleu.readers.io.parsed import Parsed
+from fastbleu.readers.io.shards import Shard
 
 # Sizes in the metadata are those of encoded pages, which repeated text can exceed by far.
 _MOST_ROWS = 4096
@@ -67,7 +69,7 @@ def _opened(shard: Shard) -> Iterator[Any]:
             raise InputError(f"{shard.name} is damaged, or is not Parquet: {error}") from error
 
 
-def blocks(source: Source, shard: Shard, size: int) -> Blocks:
+def _blocks(source: Source, shard: Shard, size: int) -> Blocks:
     for rows, steps, watched in _batches(source, shard, size, scored=True):
         yield from until_used(Block(rows, partial(_parse, source, steps, watched)))
 
@@ -140,7 +142,7 @@ def _size_of(group: Any, names: list[str]) -> int:
     )
 
 
-def split(shard: Shard, size: int) -> list[Shard]:
+def _split(source: Source, shard: Shard, size: int) -> list[Shard]:
     """Runs of row groups, of about `size` bytes or of one group."""
     with _opened(shard) as file:
         sizes = [file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups)]
@@ -149,7 +151,20 @@ def split(shard: Shard, size: int) -> list[Shard]:
     return [Shard(shard.path, start, stop) for start, stop in zip(starts, stops, strict=True)]
 
 
-def count_rows(shard: Shard) -> int:
+def _count_rows(shard: Shard) -> int:
     with _opened(shard) as file:
         groups = range(file.num_row_groups)[shard.start : shard.stop]
         return sum(file.metadata.row_group(index).num_rows for index in groups)
+
+
+PARQUET = FileFormat(
+    "parquet",
+    "a Parquet table",
+    _blocks,
+    PARQUET_SUFFIXES,
+    has_columns=True,
+    has_lists=True,
+    is_binary=True,
+    split=_split,
+    count_rows=_count_rows,
+)

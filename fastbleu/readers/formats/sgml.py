@@ -5,17 +5,21 @@ from dataclasses import replace
 
 from fastbleu import limits
 from fastbleu.errors import InputError
-from fastbleu.readers.formats.catalogue import held_blocks
-from fastbleu.readers.formats.line_formats import LINE_FORMATS
+from fastbleu.readers.formats.base import FileFormat, Source
 from fastbleu.readers.formats.lines_with_ids import malformed, with_ids
 from fastbleu.readers.formats.paths import listed
-from fastbleu.readers.formats.sources import Shard, Source
-from fastbleu.readers.io.blocks import Blocks
+from fastbleu.readers.io.blocks import Blocks, held_blocks
 from fastbleu.readers.io.line_reader import LineReader
+from fastbleu.readers.io.shards import Shard
 from fastbleu.readers.io.streams import opened
 from fastbleu.text.texts import Texts
 
-_SEGMENT = re.compile(LINE_FORMATS["sgml"].pattern)
+_SEGMENT = re.compile(
+    r"""<seg\b[^<>]*?\bid\s*=\s*["']?(?P<id>[^\s"'<>/]+)[^<>]*?"""
+    r"(?:/>|>(?P<text>(?:[^<]++|<(?!/?seg\b))*+)</seg\s*>)",
+    re.IGNORECASE,
+)
+_EXAMPLE = '<seg id="1">text</seg>'
 _TAG = re.compile(r"<(seg|doc|(?:src|ref|tst)set|src|ref|hyp)\b([^<>]*)", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""\b(\w++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
 
@@ -23,9 +27,9 @@ _ATTRIBUTE = re.compile(r"""\b(\w++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))"""
 _AUTHORS = ("sysid", "refid", "system", "translator")
 
 
-def blocks(source: Source, shard: Shard, size: int) -> Blocks:
+def _blocks(source: Source, shard: Shard, size: int) -> Blocks:
     with opened(shard, source.reading.encoding) as stream:
-        text = LineReader(stream, shard, size, keep_marks=False).text(limits.MAX_DOCUMENT_SIZE)
+        text = LineReader(stream, shard, size).text(limits.MAX_DOCUMENT_SIZE)
     if text is None:
         raise InputError(
             f"{shard.name} is SGML, past the limit of {limits.MAX_DOCUMENT_SIZE:,} bytes",
@@ -44,7 +48,7 @@ def _segments(source: Source, text: str) -> tuple[list[str], list[str]]:
         if kind == "seg":
             if not (segment := _SEGMENT.match(text, tag.start())):
                 line = text.count("\n", 0, tag.start()) + 1
-                raise malformed(source, f"{source.name}, line {line:,}")
+                raise malformed(source, f"{source.name}, line {line:,}", _EXAMPLE)
             ids.append(f"{document}{segment['id']}")
             texts.append((segment["text"] or "").strip().replace("\r\n", " ").replace("\n", " "))
             authors.append(author)
@@ -55,7 +59,7 @@ def _segments(source: Source, text: str) -> tuple[list[str], list[str]]:
             document = f"{given.get('docid', given.get('id', ''))}:"
         author = next(filter(None, map(given.get, _AUTHORS)), author if kind == "doc" else kind)
     if not ids and text.strip():
-        raise malformed(source, source.name)
+        raise malformed(source, source.name, _EXAMPLE)
     if len(set(ids)) < len(set(zip(ids, authors, strict=True))):
         raise InputError(
             f"{source.name} holds several systems or references: "
@@ -63,3 +67,10 @@ def _segments(source: Source, text: str) -> tuple[list[str], list[str]]:
             hint="save each in a file of its own",
         )
     return ids, texts
+
+
+def _spots(lines: list[str]) -> bool:
+    return any(map(_SEGMENT.search, lines))
+
+
+SGML = FileFormat("sgml", "SGML", _blocks, spots=_spots, has_ids=True, has_local_ids=True)

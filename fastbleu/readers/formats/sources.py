@@ -1,129 +1,19 @@
 """What a caller's paths stand for: their shards, their formats, and the columns wanted of each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
 
-from fastbleu.errors import Hint, InputError, Option, counted
-from fastbleu.readers.io.locations import PARQUET_SUFFIXES, check_stdin_once, paths_of
+from fastbleu.errors import Hint, InputError, Option, check_choice, counted
+from fastbleu.readers.formats.base import FileFormat, Source
+from fastbleu.readers.formats.batches import lacks_column
+from fastbleu.readers.formats.catalogue import FORMATS, format_by_suffix
+from fastbleu.readers.formats.json_lines import JSON_LINES
+from fastbleu.readers.formats.lines import LINES
 from fastbleu.readers.io.locations import STDIN as STDIN
 from fastbleu.readers.io.locations import Location as Location
-from fastbleu.readers.io.parsed import Parsed
-from fastbleu.readers.options import DECODER_FORMATS, LINES_WITH_IDS, TABLES, Reading
-from fastbleu.stored import Stored
-
-COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
-
-_FORMATS = {
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "jsonl",
-    ".csv": "csv",
-    ".tsv": "tsv",
-    **dict.fromkeys(PARQUET_SUFFIXES, "parquet"),
-}
-
-
-@dataclass(frozen=True)
-class Shard(Stored):
-    """What can be read by itself: a file, the lines that begin in a byte range, or row groups."""
-
-    path: str
-    start: int = 0
-    stop: int | None = None
-    lines_before: int = 0
-    # What to name in a hint about the file's encoding.
-    encoding_option: str = field(default="encoding", compare=False)
-
-    @property
-    def name(self) -> str:
-        return "stdin" if self.path == STDIN else self.path
-
-    @property
-    def is_stream(self) -> bool:
-        """Whether this can be read only once, or only by this process."""
-        path = Path(self.path)
-        ours = self.path == STDIN or self.path.startswith(("/dev/stdin", "/dev/fd/", "/proc/self/"))
-        return ours or path.is_fifo() or path.is_char_device()
-
-    @property
-    def compression(self) -> str | None:
-        """The module that opens this file."""
-        return COMPRESSIONS.get(Path(self.path).suffix.lower())
-
-    @property
-    def suffix(self) -> str:
-        path = Path(self.path.lower())
-        return (path.with_suffix("") if self.compression else path).suffix
-
-    @property
-    def table_format(self) -> str | None:
-        """What the suffix says, if it is a table's."""
-        return _FORMATS.get(self.suffix)
-
-
-@dataclass(frozen=True)
-class Source:
-    """One file, perhaps in shards, and what is wanted from it. Its fields version its pickle."""
-
-    name: str
-    shards: tuple[Shard, ...]
-    format: str
-    reading: Reading  # with only the columns that this file is to supply
-    has_hypotheses: bool
-    watches_ids: bool = False  # it is paired by position with another table
-    held: Parsed | None = None  # all its rows, if they were read before
-    row_name: str | None = None  # for messages, if not what its format suggests
-    is_alone: bool = False  # it holds texts of any kind, rather than answers to be compared
-
-    @property
-    def is_table(self) -> bool:
-        return self.format in TABLES
-
-    @property
-    def has_ids(self) -> bool:
-        return self.format in LINES_WITH_IDS or (self.is_table and bool(self.id_columns))
-
-    @property
-    def is_ranked(self) -> bool:
-        """Whether an id may have several lines, with the best first."""
-        return self.has_hypotheses and self.format in DECODER_FORMATS
-
-    @property
-    def text_columns(self) -> list[str]:
-        """The hypothesis column if there is one, then the reference columns."""
-        return [*_named(self.reading.hyp_column), *self.reading.ref_columns]
-
-    @property
-    def id_columns(self) -> list[str]:
-        return _named(self.reading.id_column)
-
-    @property
-    def kept_columns(self) -> list[str]:
-        ids = self.id_columns if self.reading.keep_ids else []
-        return list(dict.fromkeys([*ids, *self.reading.keep_columns]))
-
-    @property
-    def columns(self) -> list[str]:
-        """Every column that a table is asked for, each once."""
-        others = *self.id_columns, *self.reading.keep_columns, *_named(self.reading.group_by)
-        return list(dict.fromkeys([*self.text_columns, *others]))
-
-    def option(self, setting: str, value: str | None = None) -> Option:
-        """This side's own "column", "format" or "encoding"."""
-        return Option(f"{'hyp' if self.has_hypotheses else 'ref'}_{setting}", value)
-
-    def asking(self, **changes: Any) -> "Source":
-        return replace(self, reading=replace(self.reading, **changes))
-
-    def counted(self, rows: int) -> str:
-        noun = "row" if self.is_table else "segment" if self.has_ids else "line"
-        return counted(rows, self.row_name or noun)
-
-
-def _named(column: str | None) -> list[str]:
-    return [] if column is None else [column]
+from fastbleu.readers.io.locations import check_stdin_once
+from fastbleu.readers.io.shards import Shard, shards_of
+from fastbleu.readers.options import Reading
 
 
 def sources_of(
@@ -136,7 +26,7 @@ def sources_of(
     first = hypothesis_source(hypothesis, reading)
     if references:
         sources = [first, *reference_sources(references, reading)]
-    elif first.format == "fairseq":
+    elif first.format.both_sides:
         targets = replace(first, has_hypotheses=False).asking(missing="error")
         sources = [first, targets]
     elif first.is_table and (reading.ref_columns or reading.hyp_column is None):
@@ -150,7 +40,7 @@ def sources_of(
             hint=Hint.naming(f"name reference files, or a table's columns with {names}", *columns),
         )
     sources = with_columns(sources, reading)
-    twice = first.format == "fairseq" and not references  # yet it is read only once
+    twice = first.format.both_sides is not None and not references  # yet it is read only once
     check_together(sources[twice:], reading)
     return sources
 
@@ -178,7 +68,7 @@ def check_together(sources: Sequence[Source], reading: Reading) -> None:
 
 def leader_of(sources: Sequence[Source]) -> int:
     """The file whose order the segments follow: the first of references."""
-    apart = (i for i, s in enumerate(sources) if not s.has_hypotheses and s.format != "labels")
+    apart = (i for i, s in enumerate(sources) if s.has_text and not s.has_hypotheses)
     return next(apart, 0)
 
 
@@ -204,14 +94,17 @@ def with_columns(sources: Sequence[Source], reading: Reading) -> list[Source]:
     if keep_ids:
         sources[leader_of(sources)] = sources[leader_of(sources)].asking(keep_ids=True)
     if reading.groups is not None:
-        plain = Reading(encoding=reading.encoding, table_format="lines")
-        sources.append(replace(_source(reading.groups, plain, False, "encoding"), format="labels"))
+        sources.append(side_source(reading.groups, reading.encoding))
     return sources
 
 
-def _supplier(sources: Sequence[Source], column: str, order: Sequence[int], purpose: str) -> int:
-    from fastbleu.readers.formats.catalogue import lacks_column
+def side_source(location: Location, encoding: str) -> Source:
+    """A file with a label or a number for each segment, one on each line."""
+    plain = Reading(encoding=encoding, table_format=LINES.name)
+    return replace(_source(location, plain, False, "encoding"), has_text=False)
 
+
+def _supplier(sources: Sequence[Source], column: str, order: Sequence[int], purpose: str) -> int:
     tables = [index for index in order if sources[index].is_table]
     if not tables:
         raise InputError(
@@ -223,9 +116,9 @@ def _supplier(sources: Sequence[Source], column: str, order: Sequence[int], purp
 
 
 def hypothesis_source(location: Location, reading: Reading) -> Source:
-    source = _source(location, reading.for_hypotheses(), True, "hyp_encoding")
+    source = _source(location, for_hypotheses(reading), True, "hyp_encoding")
     if reading.table_format and not reading.hyp_format and not reading.ref_columns:
-        source = replace(source, format=reading.table_format)  # no other file can be meant
+        source = replace(source, format=FORMATS[reading.table_format])  # no other file can be meant
     if not source.is_table and reading.hyp_column is not None:
         raise _needs_table(source)
     return replace(source, watches_ids=bool(reading.ref_columns) and reading.id_column is None)
@@ -234,7 +127,7 @@ def hypothesis_source(location: Location, reading: Reading) -> Source:
 def reference_sources(locations: Sequence[Location], reading: Reading) -> list[Source]:
     if not locations:
         raise InputError("no references were given", hint="name one or more reference files")
-    wanted = reading.for_references()
+    wanted = _for_references(reading)
     sources = [_source(location, wanted, False, "ref_encoding") for location in locations]
     tables = sum(source.is_table for source in sources)
     if reading.ref_columns and not tables:
@@ -242,6 +135,32 @@ def reference_sources(locations: Sequence[Location], reading: Reading) -> list[S
     _check_num_refs(sources, reading)
     watches = tables + (reading.hyp_column is not None) > 1 and reading.id_column is None
     return [replace(source, watches_ids=watches) for source in sources]
+
+
+def for_hypotheses(reading: Reading) -> Reading:
+    """The options as they apply to the hypotheses' file."""
+    own = _for_one_side(reading, reading.hyp_encoding, reading.hyp_format or reading.table_format)
+    return replace(own, ref_columns=(), num_refs=1)
+
+
+def _for_references(reading: Reading) -> Reading:
+    shared = FORMATS.get(reading.table_format or "")
+    named = reading.ref_format or (None if shared and shared.is_ranked else reading.table_format)
+    own = _for_one_side(reading, reading.ref_encoding, named)
+    return replace(own, hyp_column=None, missing="error")
+
+
+def _for_one_side(reading: Reading, encoding: str | None, table_format: str | None) -> Reading:
+    for option in "table_format", "hyp_format", "ref_format":
+        check_choice(option, getattr(reading, option), (None, *FORMATS))
+    return replace(
+        reading,
+        encoding=encoding or reading.encoding,
+        table_format=table_format,
+        keep_columns=(),
+        keep_ids=False,
+        group_by=None,
+    )
 
 
 def _needs_table(source: Source) -> InputError:
@@ -256,7 +175,7 @@ def _needs_table(source: Source) -> InputError:
 
 
 def _check_num_refs(sources: Sequence[Source], reading: Reading) -> None:
-    if reading.num_refs > 1 and all(source.format != "lines" for source in sources):
+    if reading.num_refs > 1 and not any(source.format.is_plain for source in sources):
         instead = "name each column with {}" if sources[0].is_table else "give a file for each"
         raise InputError(
             f"{sources[0].name} is not a file of plain lines",
@@ -268,10 +187,6 @@ def _check_num_refs(sources: Sequence[Source], reading: Reading) -> None:
         )
 
 
-def shards_of(location: Location, encoding_option: str = "encoding") -> tuple[Shard, ...]:
-    return tuple(Shard(path, encoding_option=encoding_option) for path in paths_of(location))
-
-
 def _source(
     location: Location, reading: Reading, has_hypotheses: bool, encoding_option: str
 ) -> Source:
@@ -280,16 +195,20 @@ def _source(
     if len(shards) > 1:
         name += f" with {counted(len(shards) - 1, 'more shard')}"
     own = reading.hyp_format if has_hypotheses else reading.ref_format
-    formats = {own or _format(shard, reading) for shard in shards}
+    formats = {FORMATS[own] if own else _format(shard, reading) for shard in shards}
     if len(formats) > 1:
-        raise InputError(f"{name} mixes formats: {' and '.join(sorted(formats))}")
+        raise InputError(
+            f"{name} mixes formats: {' and '.join(sorted(one.name for one in formats))}"
+        )
     return Source(name, shards, formats.pop(), reading, has_hypotheses)
 
 
-def _format(shard: Shard, reading: Reading) -> str:
-    named = reading.hyp_column is not None or bool(reading.ref_columns)
-    if reading.table_format and (named or reading.table_format not in TABLES):
-        return reading.table_format
-    if shard.suffix == ".tsv" and reading.num_refs > 1 and not named:
-        return "lines"
-    return shard.table_format or ("jsonl" if named and shard.suffix != ".txt" else "lines")
+def _format(shard: Shard, reading: Reading) -> FileFormat:
+    """A table's format that is named for all files applies to those with a column to supply."""
+    has_column = reading.hyp_column is not None or bool(reading.ref_columns)
+    named = FORMATS.get(reading.table_format or "")
+    if named and (has_column or not named.has_columns):
+        return named
+    if shard.suffix == ".tsv" and reading.num_refs > 1 and not has_column:
+        return LINES
+    return format_by_suffix(shard) or (JSON_LINES if has_column else LINES)

@@ -1,13 +1,14 @@
 """What all formats of table share: which columns are wanted, and what their cells must hold."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Protocol
 
 from fastbleu.errors import Hint, InputError, Option
+from fastbleu.readers.formats.base import Source
 from fastbleu.readers.formats.paths import listed
-from fastbleu.readers.formats.sources import Source
 from fastbleu.readers.io.cells import Cells
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.text.texts import Texts
@@ -28,18 +29,19 @@ class Rows(Protocol):
 
 def id_like(source: Source, names: Sequence[str]) -> list[str]:
     """The columns to compare with those of another table."""
-    alike = (name for name in names if _ID_LIKE.fullmatch(name.strip()) and names.count(name) == 1)
-    return list(alike) if source.watches_ids else []
+    counts = Counter(names if source.watches_ids else ())
+    return [name for name, n in counts.items() if n == 1 and _ID_LIKE.fullmatch(name.strip())]
 
 
 def check_chosen(source: Source, found: Sequence[str], where: str) -> None:
-    if source.reading.hyp_column is not None if source.has_hypotheses else source.text_columns:
+    chosen = source.reading.hyp_column is not None if source.has_hypotheses else source.text_columns
+    if chosen or not source.has_text:
         return
     hint, options = "choose one with {}", [source.option("column")]
-    if source.format in ("csv", "tsv") and not source.reading.no_header:
+    if source.format.has_header and not source.reading.no_header:
         hint += " (if that row is no header, {} numbers the columns from 1)"
         options.append(Option("no_header", True))
-    if source.format != "parquet":
+    if not source.format.is_binary:
         hint += ", or score its lines as they are with {}"
         options.append(Option("table_format", "lines"))
     raise InputError(
@@ -50,19 +52,23 @@ def check_chosen(source: Source, found: Sequence[str], where: str) -> None:
 def parse_rows(source: Source, rows: Rows, watched: Sequence[str]) -> Parsed:
     reading, parsed = source.reading, Parsed()
     if reading.hyp_column is not None:
-        cells = _single(rows, reading.hyp_column)
+        column = reading.hyp_column
+        cells = rows.cells(column) if source.has_pools else _single(rows, column)
         if reading.missing == "empty":
             parsed.absent = cells.lengths == 0
         else:
             hint = Hint.naming("to score it as empty, pass {}", Option("missing", "empty"))
-            _refuse_nulls(rows, reading.hyp_column, cells, hint)
-        parsed.hypotheses = cells.or_empty()
+            _refuse_nulls(rows, column, cells, hint)
+        if source.has_pools:
+            parsed.candidates = cells.at_least_one()
+        else:
+            parsed.hypotheses = cells.at_least_one().texts
     parsed.references = list(map(rows.cells, reading.ref_columns))
     if reading.id_column is not None:
         parsed.ids = _ids(rows, reading.id_column)
     for column in watched:
         with suppress(InputError):
-            parsed.id_like[column] = _single(rows, column).or_empty()
+            parsed.id_like[column] = _single(rows, column).at_least_one().texts
     parsed.kept = {column: rows.values(column) for column in source.kept_columns}
     if reading.group_by is not None:
         parsed.labels = _unwrapped(rows.values(reading.group_by))
@@ -89,7 +95,7 @@ def _single(rows: Rows, column: str) -> Cells:
 
 
 def _ids(rows: Rows, column: str) -> Texts:
-    ids = _single(rows, column).or_empty()
+    ids = _single(rows, column).at_least_one().texts
     if not ids.sizes.all():
         raise InputError(
             f"{rows.where(int(ids.sizes.argmin()))} has no id in the column {column!r}"

@@ -5,18 +5,19 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+import numpy as np
+
+from fastbleu import parallel
 from fastbleu.errors import counted, warn
+from fastbleu.inputs.chunks import ROW_SIZE
 from fastbleu.readers.io.parsed import Parsed
 
 Item = TypeVar("Item")
 
-# The kind of advice that matters only to those who use each segment's number.
-NUMBERING = "numbering"
-
 
 @dataclass(slots=True)
 class Block:
-    """`rows` has a length and can be sliced. `parse` turns it, or any slice of it, into text."""
+    """Some rows of one file. `parse` turns `rows`, or any slice of them, into columns."""
 
     rows: Any
     parse: Callable[[Any], Parsed]
@@ -34,14 +35,18 @@ class Block:
     def parsed(self) -> Parsed:
         return self.parse(self.rows)
 
+    def where(self, row: int) -> str:
+        """The file and the line of a row, for a message."""
+        return self.rows.where(row)  # type: ignore[no-any-return]
 
-# A reader is sent how many rows of its last block were used, or None for all. The others open its
-# next block, so that files which break at different places still give chunks of an even size.
+
+# A generator of blocks. Files that are read in step fill their buffers with different numbers of
+# rows, so the caller sends back how many rows it took (None for all), and the rest come again.
 Blocks = Generator[Block, int | None, None]
 
 
 class Cursor:
-    """A reader with its next block, which is None at the end."""
+    """Takes any number of rows from a generator of blocks. At the end, `block` is None."""
 
     def __init__(self, blocks: Blocks) -> None:
         self._blocks = blocks
@@ -73,19 +78,19 @@ def _as_it_is(parsed: Parsed) -> Parsed:
 
 
 def unparsed(rows: Any) -> Parsed:
-    """The `parse` of blocks that are wanted only for their rows."""
+    """Stands in for `parse` where a caller only counts the rows, or parses them itself."""
     return Parsed()
 
 
 def until_used(block: Block) -> Blocks:
-    """Yield a block until all its rows are used."""
+    """Yield a block, and then whatever the caller left of it, until no row is left."""
     while block:
         used = yield block
         block = block[len(block) if used is None else used :]
 
 
 def copies(items: Iterator[Item], count: int) -> list[Iterator[Item]]:
-    """As `itertools.tee`, which would hold on to dozens of large items that all have seen."""
+    """Several iterators over the same items. `itertools.tee` would keep dozens of used ones."""
     queues: list[deque[Item]] = [deque() for _ in range(count)]
 
     def copy(own: deque[Item]) -> Iterator[Item]:
@@ -102,11 +107,16 @@ def copies(items: Iterator[Item], count: int) -> list[Iterator[Item]]:
     return list(map(copy, queues))
 
 
-def note_blank_lines(name: str, count: int) -> None:
-    warn(f"ignored {counted(count, 'blank line')} after the last segment of {name}")
-
-
 def note_absent(name: str, count: int) -> None:
     if count:
         hypotheses = counted(count, "missing hypothesis", "missing hypotheses")
         warn(f"scored {hypotheses} of {name} as empty")
+
+
+def held_blocks(parsed: Parsed) -> Blocks:
+    """Rows that are parsed already, in blocks of the usual size."""
+    sizes = np.full(len(parsed), ROW_SIZE, np.float64)
+    for cells in parsed.columns:
+        sizes += np.bincount(cells.rows, cells.texts.sizes, len(parsed))
+    for rows in parallel.chunks_by_size(sizes.astype(np.int64)):
+        yield from until_used(Block.of(parsed[rows]))

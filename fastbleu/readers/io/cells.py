@@ -42,25 +42,29 @@ class Cells:
         """The row of each text."""
         return np.repeat(np.arange(len(self)), self.lengths)
 
-    def or_empty(self) -> Texts:
-        """A text for each row of a column in which none has several."""
+    def without_blanks(self) -> "Cells":
+        if (filled := without_trailing_whitespace(self.texts).sizes > 0).all():
+            return self
+        return Cells(self.texts[filled], np.bincount(self.rows[filled], minlength=len(self)))
+
+    def at_least_one(self) -> "Cells":
+        """The same column, with an empty text in each row that has none."""
         if self.counts is None:
-            return self.texts
-        starts, ends = np.zeros((2, len(self)), np.int64)
-        starts[self.counts > 0], ends[self.counts > 0] = self.texts.starts, self.texts.ends
-        return Texts(self.texts.data, starts, ends)
+            return self
+        counts = np.maximum(self.counts, 1)
+        starts, ends = np.zeros((2, counts.sum()), np.int64)
+        given = np.repeat(self.counts > 0, counts)
+        starts[given], ends[given] = self.texts.starts, self.texts.ends
+        return Cells(Texts(self.texts.data, starts, ends), counts)
 
 
-def merged(columns: Sequence[Cells], blank_is_missing: bool) -> tuple[Texts, Int64s]:
+def merged(columns: Sequence[Cells]) -> tuple[Texts, Int64s]:
     """Each row's references from every column in turn, and how many it has."""
-    if len(columns) == 1 and not blank_is_missing:
+    if len(columns) == 1:
         return columns[0].texts, columns[0].lengths
     texts = joined([cells.texts for cells in columns])
     owners = np.concatenate([cells.rows for cells in columns])
-    order = np.argsort(owners, kind="stable")
-    if blank_is_missing:
-        order = order[without_trailing_whitespace(texts).sizes[order] > 0]
-    return texts[order], np.bincount(owners[order], minlength=len(columns[0]))
+    return texts[np.argsort(owners, kind="stable")], np.bincount(owners, minlength=len(columns[0]))
 
 
 def joined(parts: Sequence[Texts]) -> Texts:
@@ -114,3 +118,10 @@ def without_subwords(texts: Texts, marks: str) -> Texts:
     data, offsets = np.empty(texts.sizes.sum(), np.uint8), np.empty(len(texts) + 1, np.int64)
     join(texts.data, texts.starts, texts.ends, data, offsets)
     return without_trailing_whitespace(Texts(data[: offsets[-1]], offsets[:-1], offsets[1:]))
+
+
+def whole_numbers(ids: Texts) -> Int64s:
+    """The value of each id that is all digits, and -1 for any other."""
+    values = np.empty(len(ids), np.int64)
+    kernels.segment_ids.whole_numbers(ids.data, ids.starts, ids.ends, values)
+    return values

@@ -14,10 +14,10 @@ from fastbleu import kernels, limits
 from fastbleu.arrays import Array, Bytes, Int64s
 from fastbleu.errors import Hint, InputError, Option
 from fastbleu.inputs.chunks import ROW_SIZE
-from fastbleu.readers.formats.sources import Shard
 from fastbleu.readers.io.blocks import Block, Blocks
-from fastbleu.readers.io.cells import opening_with
+from fastbleu.readers.io.cells import as_lines, opening_with
 from fastbleu.readers.io.parsed import Parsed
+from fastbleu.readers.io.shards import Shard
 from fastbleu.readers.io.streams import undecodable
 from fastbleu.text.texts import Texts
 from fastbleu.tokenizers.units import without_trailing_whitespace
@@ -52,7 +52,6 @@ class Lines:
     shard: Shard
     raw: Texts
     numbers: Int64s
-    unit: str = "line"  # what the numbers count
 
     @property
     def name(self) -> str:
@@ -62,10 +61,10 @@ class Lines:
         return len(self.numbers)
 
     def __getitem__(self, rows: slice | Array) -> "Lines":
-        return Lines(self.shard, self.raw[rows], self.numbers[rows], self.unit)
+        return Lines(self.shard, self.raw[rows], self.numbers[rows])
 
     def where(self, row: int) -> str:
-        return f"{self.name}, {self.unit} {self.numbers[row]:,}"
+        return f"{self.name}, line {self.numbers[row]:,}"
 
     def checked(self) -> Texts:
         """The rows, once they have proved to be UTF-8."""
@@ -76,6 +75,17 @@ class Lines:
         except UnicodeDecodeError as error:
             raise undecodable_in(self.shard, data[: sound + error.start], self.numbers[0]) from None
         return self.raw
+
+    def marked(self) -> Int64s:
+        """The rows that open with a byte order mark."""
+        return opening_with(self.raw, codecs.BOM_UTF8)
+
+    def end_to_end(self) -> Bytes:
+        """The checked rows, each with its newline. They are copied only if they have gaps."""
+        raw = self.checked()
+        if (raw.starts[1:] == raw.ends[:-1] + 1).all():
+            return raw.data[raw.starts[0] : raw.ends[-1] + 1]
+        return as_lines(raw)
 
     def filled(self) -> Array:
         """Which rows are more than whitespace."""
@@ -103,11 +113,12 @@ def _find_lines(data: Bytes, lines_before: int) -> Found:
 class LineReader:
     """Holds what has been read of a stream and not yet used.
 
-    Files that were joined may have a byte order mark on any line: `keep_marks` leaves those in.
+    A byte order mark is dropped from the start of every line, since files that were joined have
+    several. With `keep_marks`, only the one that opens the file is dropped.
     """
 
     def __init__(
-        self, stream: io.BufferedIOBase, shard: Shard, size: int, keep_marks: bool = True
+        self, stream: io.BufferedIOBase, shard: Shard, size: int, keep_marks: bool = False
     ) -> None:
         self.shard, self.name, self._keep_marks = shard, shard.name, keep_marks
         self.lines_before = shard.lines_before
@@ -158,12 +169,12 @@ class LineReader:
         np.add(found.ends[:-1], 1, out=starts[1:])
         numbers[1:] = found.lines[:-1]
         numbers += self.lines_before + 1
-        raw = Texts(self._data, starts, found.ends)
+        lines = Lines(self.shard, Texts(self._data, starts, found.ends), numbers)
         if not self._keep_marks:
-            starts[opening_with(raw, codecs.BOM_UTF8)] += len(codecs.BOM_UTF8)
-        if self._at_start and not self.lines_before and len(raw):
+            starts[lines.marked()] += len(codecs.BOM_UTF8)
+        if self._at_start and not self.lines_before and lines:
             self._check_line_ends(int(found.ends[0]))
-        return Lines(self.shard, raw, numbers)
+        return lines
 
     def opening_lines(self, count: int) -> Lines:
         """The first `count` lines, or fewer if they are very long. They stay unused."""

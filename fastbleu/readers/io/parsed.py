@@ -1,4 +1,4 @@
-"""What one file, or several side by side, supply for some segments."""
+"""The batch of columns that a format makes of some rows, and that everything else works on."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,22 +8,25 @@ from typing import Any
 import numpy as np
 
 from fastbleu.arrays import Array
-from fastbleu.inputs.advice import Advice
+from fastbleu.checks.findings import Finding, distinct
 from fastbleu.readers.io.cells import Cells, joined, last_filled, packed
 from fastbleu.text.texts import Texts
 
 
 @dataclass(slots=True, eq=False)
 class Parsed:
+    """What one file, or several side by side, supply for some segments."""
+
     hypotheses: Texts | None = None
     references: list[Cells] = field(default_factory=list)
     kept: dict[str, list[Any]] = field(default_factory=dict)
-    advice: Advice = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
     labels: list[Any] | None = None
     ids: Texts | None = None
     absent: Array | None = None  # which hypotheses are empty only because the file has none
     id_like: dict[str, Texts] = field(default_factory=dict)  # columns that nobody named as ids
-    remove_bpe: str | None = None
+    signed: dict[str, Any] = field(default_factory=dict)  # the options that a signature names
+    candidates: Cells | None = None  # in place of `hypotheses`, where each row is a pool
 
     @staticmethod
     def joined(parts: Sequence["Parsed"]) -> "Parsed":
@@ -41,12 +44,13 @@ class Parsed:
             each("hypotheses", joined),
             list(map(Cells.joined, zip(*(part.references for part in parts), strict=True))),
             {name: _chained([part.kept[name] for part in parts]) for name in first.kept},
-            {kind: message for part in parts[::-1] for kind, message in part.advice.items()},
+            distinct(finding for part in parts for finding in part.findings),
             each("labels", _chained),
             each("ids", joined),
             each("absent", np.concatenate),
             {name: joined([part.id_like[name] for part in parts]) for name in shared},
-            first.remove_bpe,
+            first.signed,
+            each("candidates", Cells.joined),
         )
 
     @staticmethod
@@ -56,15 +60,16 @@ class Parsed:
             parts[0].hypotheses,
             [cells for part in parts for cells in part.references],
             {name: values for part in parts for name, values in part.kept.items()},
-            {kind: message for part in parts for kind, message in part.advice.items()},
+            [finding for part in parts for finding in part.findings],
             next((part.labels for part in parts if part.labels is not None), None),
             next((part.ids for part in parts if part.ids is not None), None),
             parts[0].absent,
-            remove_bpe=parts[0].remove_bpe,
+            signed={name: value for part in parts for name, value in part.signed.items()},
+            candidates=parts[0].candidates,
         )
 
     def __len__(self) -> int:
-        columns = self.hypotheses, self.ids, self.labels, *self.references
+        columns = self.hypotheses, self.ids, self.labels, *self.columns, *self.kept.values()
         return next((len(column) for column in columns if column is not None), 0)
 
     def __getitem__(self, rows: slice | Array) -> "Parsed":
@@ -72,28 +77,33 @@ class Parsed:
             _picked(self.hypotheses, rows),
             [cells[rows] for cells in self.references],
             {name: _picked(values, rows) for name, values in self.kept.items()},
-            dict(self.advice),
+            list(self.findings),
             _picked(self.labels, rows),
             _picked(self.ids, rows),
             _picked(self.absent, rows),
             {name: texts[rows] for name, texts in self.id_like.items()},
-            self.remove_bpe,
+            self.signed,
+            _picked(self.candidates, rows),
         )
 
     def packed(self) -> "Parsed":
         """The text to score, without the rest of the buffers that it lies in."""
-        return replace(
-            self,
-            hypotheses=self.hypotheses and packed(self.hypotheses),
-            references=[Cells(packed(cells.texts), cells.counts) for cells in self.references],
-            ids=None,
-            id_like={},
-        )
+        columns = [Cells(packed(cells.texts), cells.counts) for cells in self.columns]
+        return replace(self.with_columns(columns), ids=None, id_like={})
 
     @property
     def columns(self) -> list[Cells]:
-        """The text to score: any hypotheses, then the references."""
-        return [*([] if self.hypotheses is None else [Cells(self.hypotheses)]), *self.references]
+        """The text to score: any hypotheses or candidates, then the references."""
+        ours = self.candidates if self.hypotheses is None else Cells(self.hypotheses)
+        return [*([] if ours is None else [ours]), *self.references]
+
+    def with_columns(self, columns: list[Cells]) -> "Parsed":
+        """The same rows with other text in place of their `columns`."""
+        if self.hypotheses is not None:
+            return replace(self, hypotheses=columns[0].texts, references=columns[1:])
+        if self.candidates is not None:
+            return replace(self, candidates=columns[0], references=columns[1:])
+        return replace(self, references=columns)
 
     @property
     def absent_count(self) -> int:

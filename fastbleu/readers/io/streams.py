@@ -6,17 +6,27 @@ import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fastbleu.errors import Hint, InputError, Option
-from fastbleu.readers.formats.sources import STDIN, Shard
+from fastbleu.readers.io.locations import STDIN
+from fastbleu.readers.io.shards import Shard
 
 _STEP = 1 << 16
 
 
 def is_utf8(encoding: str) -> bool:
     return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+
+
+def byte_ranges(shard: Shard, encoding: str, size: int) -> list[Shard]:
+    """Shards of about `size` bytes, if a reader can find a line's start in mid-file."""
+    length = Path(shard.path).stat().st_size
+    if shard.compression or not is_utf8(encoding) or length <= size:
+        return [shard]
+    return [replace(shard, start=start, stop=start + size) for start in range(0, length, size)]
 
 
 def undecodable(shard: Shard, line: int, encoding: str) -> InputError:

@@ -12,15 +12,16 @@ from hypothesis import strategies as st
 
 import fastbleu as fb
 from fastbleu import parallel
-from fastbleu.readers import Reading, read_corpus
+from fastbleu.readers import Reading
 from fastbleu.readers.align.aligned import chunks_of_files
-from fastbleu.readers.align.segment_ids import Numbering, whole_numbers
 from fastbleu.readers.formats.sources import sources_of
+from fastbleu.readers.io.cells import whole_numbers
 from fastbleu.text.texts import Texts
 from tests.support.files import (
     HYPOTHESES,
     REFERENCES,
     SHUFFLED,
+    assert_reads,
     assert_scores,
     save,
     save_table,
@@ -42,15 +43,6 @@ def references(order=range(40), name="ref.jsonl", key="id"):
     return save_table(name, ({key: i, "r": REFERENCES[i], "domain": "ab"[i % 2]} for i in order))
 
 
-@given(st.lists(st.lists(st.text("ab0é", max_size=3), max_size=30), max_size=6))
-def test_numbering_is_a_dictionary(batches):
-    ours, plain = Numbering(), {}
-    for ids in batches:
-        numbers = [plain.setdefault(text, len(plain)) for text in ids]
-        assert ours.numbers(Texts.of(ids)).tolist() == numbers
-    assert ours.ids.strings() == list(plain)
-
-
 def test_whole_numbers():
     ids = Texts.of(["0", "007", "12", "", "-1", "1a", "٣", "9" * 30])
     assert whole_numbers(ids).tolist() == [0, 7, 12, -1, -1, -1, -1, -1]
@@ -70,19 +62,19 @@ def test_tables_join_in_any_order(ours, theirs):
 @given(st.lists(st.permutations(range(9)), min_size=3, max_size=3), st.sampled_from([1, 90, 900]))
 def test_any_orders_at_any_buffer_size(monkeypatch, orders, size):
     monkeypatch.setattr(parallel, "CHUNK_SIZE", size)
+
+    def cell(side, i):
+        return [f"{REFERENCES[i]} {side} {n}" for n in range(i % 3 or 1)]
+
     files = [
         save_table(
             f"{side}.jsonl",
-            ({"id": f"é{i}", "h": f"h{i}", "r": [f"r{side}{i}"] * (i % 3 or 1)} for i in order),
+            ({"id": f"é{i}", "h": HYPOTHESES[i], "r": cell(side, i)} for i in order),
         )
         for side, order in enumerate(orders)
     ]
-    reading = Reading(hyp_column="h", ref_columns=("r",), id_column="id")
-    corpus = read_corpus(files[0], files[1:], reading)
-    assert corpus.hypotheses.strings() == [f"h{i}" for i in orders[1]]
-    assert corpus.references.strings() == [
-        f"r{side}{i}" for i in orders[1] for side in (1, 2) for _ in range(i % 3 or 1)
-    ]
+    theirs = [cell(1, i) + cell(2, i) for i in orders[1]]
+    assert_reads(files[0], files[1:], ([HYPOTHESES[i] for i in orders[1]], theirs), **JOIN)
 
 
 @pytest.mark.parametrize("order", [list(range(40)), SHUFFLED], ids=["same", "shuffled"])

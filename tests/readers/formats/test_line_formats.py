@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastbleu as fb
-from fastbleu.readers.formats.line_formats import format_of
+from fastbleu.readers.formats.spotting import format_of
 from fastbleu.readers.io.cells import without_subwords
 from fastbleu.text.texts import Texts
 from tests.support import wmt22
@@ -108,7 +108,7 @@ def test_plain_text_is_no_format(lines):
 
 
 def test_sgml_is_spotted_among_other_tags():
-    assert format_of(['<doc docid="a"><p><seg id=1>a cat</seg></p></doc>']) == "sgml"
+    assert format_of(['<doc docid="a"><p><seg id=1>a cat</seg></p></doc>']).name == "sgml"
 
 
 @wmt22.needed

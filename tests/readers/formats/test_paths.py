@@ -70,7 +70,7 @@ def test_failed_requests(dump, failure):
     )
     columns = {"hyp_column": "response.body.choices.0.message.content"} | REFERENCE
     with pytest.raises(
-        fb.InputError, match=r"(line 1|line 2|row 1) has (null|no column).*missing='empty'"
+        fb.InputError, match=r"(line 1|record 1|row 1) has (null|no column).*missing='empty'"
     ):
         score(path, None, **columns)
     with pytest.warns(fb.InputWarning, match="scored 2 missing hypotheses"):
@@ -162,7 +162,7 @@ def test_an_array_of_records(indent):
     ("text", "cause"),
     [
         ('[{"h": "a", "r": "a"}, {"h": "b"}]', "record 2 has no column 'r'"),
-        ('[\n{"h": "a",\n"r": "a"},\n{"h": "b"}]', "line 4 has no column 'r'"),
+        ('[\n{"h": "a",\n"r": "a"},\n{"h": "b"}]', "record 2 has no column 'r'"),
         ('[\n{"h": "a", "r": "a"},\n{"h": "b", ', "line 3 is not JSON|line 4 is not JSON"),
         ('[\n{"h": "a", "r": "a"}\n{"h": "b", "r": "b"}]', "line 3 is not JSON"),
         ('[\n{"h": "a", "r": "a"}]\n[]', "line 3 is not JSON"),

@@ -125,5 +125,5 @@ def test_sgml_past_the_limit_is_refused_and_read_in_parts(monkeypatch):
 def test_a_file_taken_for_a_subword_mark_is_told_where_to_stand(command):
     reference, hypothesis = save("ref.txt", REFERENCES), save("hyp.txt", HYPOTHESES)
     error = command("-b", "-i", hypothesis, "--remove-bpe", reference)[2]
-    assert "name files before --remove-bpe" in error
+    assert "--remove-bpe: ref.txt is not its value: name files before" in error
     assert command(reference, "-b", "-i", hypothesis, "--remove-bpe") == RIGHT

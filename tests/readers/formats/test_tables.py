@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import sys
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,7 @@ from hypothesis import strategies as st
 
 import fastbleu as fb
 from fastbleu import parallel
-from fastbleu.engine.files import count_files
-from fastbleu.readers import Reading, read_corpus, read_segments
+from tests.support.files import assert_reads
 from tests.support.generated import edited, sentences
 
 pytestmark = pytest.mark.usefixtures("small_chunks")
@@ -60,12 +60,11 @@ def table_of(kind, rows=ROWS, names=NAMES):
     return csv_of(rows, names) if kind == "csv" else "\n".join(map("\t".join, [names, *rows]))
 
 
-def read(path, ref_columns=("reference",), **options):
-    """The hypotheses, and each one's references."""
-    reading = Reading(hyp_column="prediction", ref_columns=ref_columns, **options)
-    corpus = read_corpus(path, [], reading)
-    references = [corpus[i : i + 1].references.strings() for i in range(len(corpus))]
-    return corpus.hypotheses.strings(), references
+def check(path, expected=None, ref_column="reference", **options):
+    """Score a table, which must hold the `expected` hypotheses and references."""
+    assert_reads(
+        path, None, expected or EXPECTED, hyp_column="prediction", ref_column=ref_column, **options
+    )
 
 
 EXPECTED = HYPOTHESES, [[text] for text in REFERENCES]
@@ -75,7 +74,7 @@ EXPECTED = HYPOTHESES, [[text] for text in REFERENCES]
 @pytest.mark.parametrize("kind", FORMATS)
 def test_every_format_gives_the_score_of_the_lists(save, write_lines, kind):
     table = save(table_of(kind), f"ROWS.{kind.upper()}")
-    assert read(table) == EXPECTED
+    check(table)
     expected = fb.bleu(HYPOTHESES, REFERENCES).statistics
     hyp, ref = {"hyp_column": "prediction"}, {"ref_column": "reference"}
     for *files, columns in [
@@ -91,45 +90,44 @@ def test_every_format_gives_the_score_of_the_lists(save, write_lines, kind):
 @pytest.mark.parametrize("kind", FORMATS)
 def test_column_names(save, kind):
     path = save(table_of(kind, names=["id", " Prediction", "REFERENCE "]), f"rows.{kind}")
-    assert read(path) == EXPECTED
+    check(path)
     path = save(table_of(kind), f"rows.{kind}")
-    assert read(path, ("reference", "id"))[1] == [[row[2], row[0]] for row in ROWS]
+    check(path, (HYPOTHESES, [[row[2], row[0]] for row in ROWS]), ("reference", "id"))
     listed = "'id', 'prediction', 'reference'"
     with pytest.raises(fb.InputError, match=f"no column 'gold'; its columns are {listed}"):
-        read(path, ("reference", "gold"))
+        check(path, ref_column=("reference", "gold"))
     with pytest.raises(fb.InputError, match=f"{listed}: choose one with hyp_column="):
-        read_segments(path, Reading())
+        fb.score_files(path, None, [fb.BLEU()])
     with pytest.raises(fb.InputError, match="more than one column 'prediction'"):
-        read(save(table_of(kind, names=["PREDICTION", "Prediction", "reference"]), f"rows.{kind}"))
+        check(save(table_of(kind, names=["PREDICTION", "Prediction", "reference"]), f"rows.{kind}"))
+
+
+def kept(command, path, *columns):
+    flags = [word for column in columns for word in ("--keep-column", column)]
+    named = "--hyp-column", "prediction", "--ref-column", "reference"
+    rows = command("-i", path, *named, *flags, "-sl", "-f", "jsonl")[1].splitlines()
+    return [[row[column] for column in columns] for row in map(json.loads, rows)]
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-def test_kept_columns(save, kind):
-    reading = Reading(
-        hyp_column="prediction", ref_columns=("reference",), keep_columns=("id", "prediction")
-    )
+def test_kept_columns(command, save, kind):
     path = save(table_of(kind), f"rows.{kind}")
-    chunks = list(count_files(path, [], [fb.BLEU()], reading, keep=True))
-    for name, column in [("id", 0), ("prediction", 1)]:
-        assert [v for chunk in chunks for v in chunk.kept[name]] == [row[column] for row in ROWS]
+    assert kept(command, path, "id", "prediction") == [row[:2] for row in ROWS]
 
 
-def test_kept_values_have_a_form_in_json(save):
+def test_kept_values_have_a_form_in_json(command, save):
     day = datetime.date(2020, 1, 2)
     columns = {"prediction": ["a"], "reference": ["a"], "n": [3], "days": [[day]]}
-    reading = Reading(
-        hyp_column="prediction", ref_columns=("reference",), keep_columns=("n", "days")
-    )
-    (chunk,) = count_files(save(parquet_of(columns), "a.parquet"), [], [fb.BLEU()], reading)
-    assert chunk.kept == {"n": [3], "days": [["2020-01-02"]]}
+    path = save(parquet_of(columns), "a.parquet")
+    assert kept(command, path, "n", "days") == [[3, ["2020-01-02"]]]
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "csv", "tsv"])
 def test_compressed_encoded_and_piped(save, monkeypatch, kind):
     packed = gzip.compress(table_of(kind).encode("utf-16"))
-    assert read(save(packed, f"rows.{kind}.gz"), encoding="utf-16") == EXPECTED
+    check(save(packed, f"rows.{kind}.gz"), encoding="utf-16")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(table_of(kind).encode())))
-    assert read("-", table_format=kind) == EXPECTED
+    check("-", table_format=kind)
 
 
 cells = st.lists(st.sampled_from([*'a é,;\t"\n\r\0', "\r\n", "x" * 40]), max_size=8).map("".join)
@@ -144,7 +142,8 @@ cells = st.lists(st.sampled_from([*'a é,;\t"\n\r\0', "\r\n", "x" * 40]), max_si
 def test_any_quoted_cell_at_any_buffer_size(save, monkeypatch, pairs, delimiter, size):
     monkeypatch.setattr(parallel, "CHUNK_SIZE", size)
     text = csv_of([["1", *pair] for pair in pairs], delimiter=delimiter, lineterminator="\r\n")
-    assert read(save(text)) == ([h.rstrip() for h, _ in pairs], [[r.rstrip()] for _, r in pairs])
+    with warnings.catch_warnings(action="ignore"):
+        check(save(text), ([h.rstrip() for h, _ in pairs], [r.rstrip() for _, r in pairs]))
 
 
 @pytest.mark.parametrize(
@@ -166,8 +165,9 @@ def test_any_quoted_cell_at_any_buffer_size(save, monkeypatch, pairs, delimiter,
         *("empty rows", "joined files", "empty column"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*holds no data")
 def test_csv_as_it_is_saved(save, text):
-    assert read(save(text)) == EXPECTED
+    check(save(text))
 
 
 def test_skipped_rows_are_noted_where_segments_are_numbered(save):
@@ -179,14 +179,14 @@ def test_skipped_rows_are_noted_where_segments_are_numbered(save):
 
 
 def test_an_empty_row_of_one_column_is_an_empty_cell(save):
-    path = save('prediction\na\n\n""\r\n\r\nb\n')
-    assert read_segments(path, Reading(hyp_column="prediction")).strings() == ["a", "", "", "", "b"]
+    path = save('prediction\na b c d\n\n""\r\n\r\nb\n')
+    check(path, (["a b c d", "", "", "", "b"],) * 2, "prediction")
 
 
 @pytest.mark.parametrize("kind", ["csv", "tsv"])
 def test_a_lone_carriage_return_is_whitespace(save, kind):
     text = table_of(kind, [["1", "a_b", "c"]]).replace("_", "\r")
-    assert read(save(text, f"rows.{kind}")) == (["a b"], [["c"]])
+    check(save(text, f"rows.{kind}"), (["a b"], ["c"]))
 
 
 @pytest.mark.parametrize(
@@ -203,12 +203,12 @@ def test_a_lone_carriage_return_is_whitespace(save, kind):
 def test_a_faulty_row_is_named_by_its_line(save, rest, cause):
     sound = csv_of([["0", "two\nlines", "x"], *ROWS]).encode()
     with pytest.raises(fb.InputError, match=cause):
-        read(save(sound + (rest.encode() if isinstance(rest, str) else rest)))
+        check(save(sound + (rest.encode() if isinstance(rest, str) else rest)))
 
 
 def test_a_space_before_an_opening_quote(save):
     with pytest.raises(fb.InputError, match="line 2 has a space before"):
-        read(save('prediction, reference\na, "b c"\n'))
+        check(save('prediction, reference\na, "b c"\n'))
 
 
 @pytest.mark.parametrize("cell", ['say "no"', "two\nlines", "a\ttab"])
@@ -218,25 +218,25 @@ def test_tsv_quoted_by_pandas_needs_the_flag(save, cell, column):
     frame.loc[1, column] = cell
     path = save(frame.to_csv(sep="\t"), "rows.tsv")
     with pytest.raises(fb.InputError, match=r"line \d.*quoting='csv'"):
-        read(path)
-    assert read(path, quoting="csv") == (list(frame.prediction), [[r] for r in frame.reference])
+        check(path)
+    check(path, (list(frame.prediction), list(frame.reference)), quoting="csv")
 
 
 def test_quotes_in_tsv(save):
     def tsv(*rows):
         return save(table_of("tsv", [["1", *row] for row in rows]), "rows.tsv")
 
-    assert read(tsv(['"Yes."', '"No, no."'], ['"opens', 'closes"'])) == (
-        ['"Yes."', '"opens'],
-        [['"No, no."'], ['closes"']],
+    check(
+        tsv(['"Yes."', '"No, no."'], ['"opens', 'closes"']),
+        (['"Yes."', '"opens'], [['"No, no."'], ['closes"']]),
     )
     excel = tsv(['"Yes, yes."', "Yes."], ["No.", '"No, no."'])
     with pytest.raises(fb.InputError, match=r"line 2 .*quoting='csv'"):
-        read(excel)
-    assert read(excel, quoting="none")[0] == ['"Yes, yes."', "No."]
+        check(excel)
+    check(excel, (['"Yes, yes."', "No."], ["Yes.", '"No, no."']), quoting="none")
     with pytest.raises(fb.InputError, match="quoted header"):
-        read(save(csv_of(delimiter="\t", quoting=csv.QUOTE_ALL), "rows.tsv"))
-    assert read(save(csv_of(), "commas.tsv")) == EXPECTED
+        check(save(csv_of(delimiter="\t", quoting=csv.QUOTE_ALL), "rows.tsv"))
+    check(save(csv_of(), "commas.tsv"))
 
 
 def test_json_lines_as_they_are_written(save):
@@ -246,9 +246,9 @@ def test_json_lines_as_they_are_written(save):
         '{"reference": ["b", null, "c"], "prediction": 1.50}',
         '{"Prediction": "\\ud83d", "reference": 1e3}',
     ]
-    assert read(save("\r\n".join(lines), "rows.json")) == (
-        ["two\nlines", "1.50", "\ud83d"],
-        [["a"], ["b", "c"], ["1e3"]],
+    check(
+        save("\r\n".join(lines), "rows.json"),
+        (["two\nlines", "1.50", "\ud83d"], [["a"], ["b", "c"], ["1e3"]]),
     )
 
 
@@ -267,7 +267,7 @@ def test_json_lines_as_they_are_written(save):
 )
 def test_a_faulty_record_is_named(save, line, cause):
     with pytest.raises(fb.InputError, match=cause):
-        read(save(f"{table_of('jsonl')}\n{line}", "rows.jsonl"))
+        check(save(f"{table_of('jsonl')}\n{line}", "rows.jsonl"))
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "parquet"])
@@ -275,7 +275,7 @@ def test_lists_and_nulls_are_references(save, kind):
     rows = [["a", ["b", None, "c"], None], ["d", None, "e"], ["f", [], "g"], ["h", [" "], "i"]] * 20
     path = save(table_of(kind, rows, ["prediction", "many", "one"]), f"rows.{kind}")
     expected = [["b", "c"], ["e"], ["g"], ["i"]] * 20
-    assert read(path, ("many", "one"), blank_ref="missing")[1] == expected
+    check(path, (list("adfh") * 20, expected), ("many", "one"), blank_ref="missing")
 
 
 @pytest.mark.parametrize(
@@ -288,7 +288,7 @@ def test_parquet_string_types(save, kind):
         "reference": pa.array([[text] for text in REFERENCES], pa.large_list(pa.large_string())),
         "unfilled": pa.nulls(len(ROWS), pa.float64()),
     }
-    assert read(save(parquet_of(columns), "a.parquet"), ("reference", "unfilled")) == EXPECTED
+    check(save(parquet_of(columns), "a.parquet"), ref_column=("reference", "unfilled"))
 
 
 @pytest.mark.parametrize(
@@ -304,22 +304,22 @@ def test_parquet_string_types(save, kind):
 def test_parquet_that_is_not_text(save, columns, cause):
     content = parquet_of({"prediction": range(40), "reference": ["a"] * 40} | columns)
     with pytest.raises(fb.InputError, match=cause):
-        read(save(content, "rows.parquet"))
+        check(save(content, "rows.parquet"))
 
 
 def test_damaged_or_piped_parquet(save):
     content = table_of("parquet")
     for faulty in (content[:-9], b"", content[:4] + bytes(1500) + content[1504:]):
         with pytest.raises(fb.InputError, match="damaged"):
-            read(save(faulty, "rows.parquet"))
+            check(save(faulty, "rows.parquet"))
     with pytest.raises(fb.InputError, match="plain file"):
-        read("-", table_format="parquet")
+        check("-", table_format="parquet")
 
 
 @pytest.mark.parametrize("text", ["", "\n\n", "id,prediction,reference\n"])
 def test_a_table_with_no_rows(save, text):
     with pytest.raises(fb.InputError, match="no segments"):
-        read(save(text))
+        check(save(text))
 
 
 def test_options_that_do_not_suit_the_files(save, write_lines):
@@ -343,7 +343,7 @@ def test_without_pyarrow_the_extra_is_named(save, monkeypatch, kind):
     path = save(table_of(kind), f"rows.{kind}")
     monkeypatch.setitem(sys.modules, f"pyarrow.{kind}", None)
     with pytest.raises(fb.InputError, match=r"\[tables\]"):
-        read(path)
+        check(path)
 
 
 @pytest.mark.parametrize("spelling", [repr, json.dumps, lambda cell: str(np.array(cell))])

@@ -14,7 +14,6 @@ import pytest
 
 import fastbleu as fb
 from fastbleu import parallel
-from fastbleu.readers import Reading, read_segments
 from tests.support.files import HYPOTHESES, REFERENCES, assert_scores, save, save_table, score
 
 pytestmark = pytest.mark.usefixtures("small_chunks", "here")
@@ -41,7 +40,7 @@ def test_one_side_in_another_encoding(command, side):
 def test_a_bad_byte_late_in_a_large_buffer(monkeypatch):
     monkeypatch.setattr(parallel, "CHUNK_SIZE", 1 << 20)
     with pytest.raises(fb.InputError, match="line 40,001 is not UTF-8"):
-        read_segments(save("a.txt", "un café noir\n".encode() * 40_000 + b"caf\xe9\n"), Reading())
+        score(save("a.txt", "un café noir\n".encode() * 40_000 + b"caf\xe9\n"), "a.txt")
 
 
 def test_byte_order_marks_of_joined_files(ref):
@@ -76,7 +75,7 @@ def test_several_compressed_streams(ref, suffix, module):
         assert_scores(score(save(f"a.{suffix}", first + padding + second + padding), ref))
     for damaged in b"?" + second[1:], second[:-5], second[:2]:
         with pytest.raises(fb.InputError, match="damaged"):
-            read_segments(save(f"a.{suffix}", first + damaged), Reading())
+            score(save(f"a.{suffix}", first + damaged), ref)
 
 
 def test_a_python_without_lzma(ref, monkeypatch):

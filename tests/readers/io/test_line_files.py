@@ -3,13 +3,14 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
 import os
 import sys
 import threading
 import tracemalloc
+import warnings
 
-import numpy as np
 import pytest
 import sacrebleu
 from hypothesis import given
@@ -17,14 +18,7 @@ from hypothesis import strategies as st
 
 import fastbleu as fb
 from fastbleu import limits, parallel
-from fastbleu.engine.files import count_files
-from fastbleu.readers import (
-    Reading,
-    read_corpus,
-    read_json_lines,
-    read_segments,
-)
-from fastbleu.readers.align.systems import Systems
+from tests.support.files import assert_reads
 from tests.support.generated import edited, odd_strings, sentences
 
 pytestmark = pytest.mark.usefixtures("small_chunks")
@@ -51,11 +45,7 @@ def save(tmp_path):
 
 
 def assert_scores_as(hypothesis, references, expected=(HYPOTHESES, REFERENCES), **options):
-    results = fb.score_files(hypothesis, references, METRICS, keep_sentences=True, **options)
-    for ours, theirs in zip(results, fb.score(*expected, METRICS), strict=True):
-        assert np.array_equal(ours.statistics, theirs.statistics)
-        assert ours.score == theirs.score
-    return results
+    return assert_reads(hypothesis, references, expected, **options)
 
 
 @pytest.mark.parametrize("workers", [1, 3])
@@ -76,10 +66,9 @@ def test_keeps_only_sums_unless_asked(save, ref):
         _ = result.sentence_scores
 
 
-def test_chunks_number_their_lines(save, ref):
-    chunks = list(count_files(save(CLEAN), [ref], METRICS, Reading(), keep=True))
-    assert len(chunks) > 5
-    assert np.concatenate([chunk.lines for chunk in chunks]).tolist() == list(range(1, 121))
+def test_chunks_number_their_lines(command, save, ref):
+    out = command(ref, "-i", save(CLEAN), "-sl", "-f", "jsonl")[1]
+    assert [json.loads(line)["line"] for line in out.splitlines()] == list(range(1, 121))
 
 
 @pytest.mark.parametrize(
@@ -109,7 +98,9 @@ def test_any_text_at_any_buffer_size(save, monkeypatch, texts, size):
     lines = ["first", *(text.replace("\n", "").encode(errors="replace").decode() for text in texts)]
     lines = [line.lstrip("\ufeff") for line in lines]
     path = save("".join(f"{line}\n" for line in lines))
-    assert read_segments(path, Reading()).strings() == [line.rstrip() for line in lines]
+    expected = [line.rstrip() for line in lines]
+    with warnings.catch_warnings(action="ignore"):
+        assert_scores_as(path, path, (expected, expected), table_format="lines")
 
 
 def test_files_whose_lines_differ_much_in_length(write_lines):
@@ -159,12 +150,11 @@ def test_other_encodings_must_be_named(save, encoding):
 @pytest.mark.parametrize("encoding", ["utf-8", "ascii"])
 @pytest.mark.parametrize("fault", [b"caf\xe9 au lait", b"end\xa0", b"\xed\xa0\x80"])
 def test_a_wrong_byte_is_reported_with_its_line(save, encoding, fault):
-    path = save(b"plain text here\n" * 5000 + fault + b"\nmore\n")
+    path = save(b"some plain text here\n" * 5000 + fault + b"\nmore\n")
     with pytest.raises(fb.InputError, match=r"hyp.txt, line 5,001 .*hyp_encoding="):
-        read_segments(path, Reading(encoding=encoding))
-    assert read_segments(path, Reading(encoding="latin-1")).strings()[5000] == (
-        fault.decode("latin-1").rstrip()
-    )
+        fb.score_files(path, save("a\n" * 5002, "ref.txt"), METRICS, encoding=encoding)
+    lines = [line.rstrip() for line in path.read_bytes().decode("latin-1").split("\n")[:-1]]
+    assert_scores_as(path, path, (lines, lines), encoding="latin-1")
 
 
 @pytest.mark.parametrize(
@@ -254,34 +244,22 @@ def test_advice_on_the_text_is_given_once(write_lines, ref):
     assert len(caught) == 1
 
 
-def test_whole_files(save, ref, write_lines):
-    paths = [ref, write_lines("other.txt", OTHERS)]
-    flat = [text for pair in zip(REFERENCES, OTHERS, strict=True) for text in pair]
-    shared = Systems(paths, Reading())
-    with pytest.warns(fb.InputWarning, match="ignored 1 blank line"):
-        system = shared.read(str(save(CLEAN + "\n")))
-    for corpus in (read_corpus(save(CLEAN), paths, Reading()), system):
-        assert corpus.hypotheses.strings() == HYPOTHESES
-        assert corpus.references.strings() == flat
-        assert corpus.groups.tolist() == list(range(0, 241, 2))
-    with pytest.raises(fb.InputError, match=r"hyp.txt has 2 lines, but .*ref.txt has 120"):
-        shared.read(str(save("a\nb")))
-
-
 @pytest.mark.parametrize("blank_ref", ["empty", "missing"])
-def test_shared_references_may_end_in_blank_lines(save, write_lines, blank_ref):
-    path, reading = write_lines("long.txt", [*REFERENCES, ""]), Reading(blank_ref=blank_ref)
-    with pytest.warns(fb.InputWarning, match="ignored 1 blank line"):
-        corpus = Systems([path], reading).read(str(save(CLEAN)))
-    assert corpus.references.strings() == REFERENCES
+@pytest.mark.parametrize("longer", ["hyp.txt", "ref.txt"])
+def test_a_sweep_ignores_blank_lines_at_the_end(command, write_lines, blank_ref, longer):
+    hyp, ref = (
+        write_lines(name, texts + [""] * (name == longer))
+        for name, texts in [("hyp.txt", HYPOTHESES), ("ref.txt", REFERENCES)]
+    )
+    _, out, err = command("sweep", ref, "-i", hyp, "-f", "json", "--blank-ref", blank_ref)
+    assert json.loads(out)["rows"][0]["BLEU"] == fb.bleu(HYPOTHESES, REFERENCES).score
+    assert "ignored 1 blank line" in err
 
 
-def test_json_lines_come_with_their_line(save):
-    path = save('\ufeff[1, NaN]\r\n\n{"a": "é"}\n' + "\n" * 900 + "3", "values.txt")
-    (one, first), *rest = read_json_lines(path, Reading())
-    assert (one, first[0], rest) == (1, 1, [(3, {"a": "é"}), (904, 3)])
-    with pytest.raises(fb.InputError, match="line 2 is not JSON"):
-        list(read_json_lines(save("1\n" + "[" * 100_000), Reading()))
+def test_json_lines_are_numbered_with_the_blank_ones(save):
+    path = save('\ufeff{"h": "é", "n": NaN}\r\n' + "\n" * 900 + "[" * 100_000, "rows.jsonl")
+    with pytest.raises(fb.InputError, match="line 902 is not JSON"):
+        fb.score_files(path, None, METRICS, hyp_column="h", ref_column="h")
 
 
 def peak_memory(work):
@@ -313,9 +291,9 @@ def test_a_segment_past_the_limit_is_refused_unread(save, monkeypatch, name):
     def read(size):
         content = b"short\n" + b"x" * size + b"\nlast"
         path = save(gzip.compress(content, 1) if name == "hyp.gz" else content, name)
-        return lambda: read_segments(path, Reading())
+        return lambda: fb.score_files(path, path, [fb.ChrF()], keep_sentences=True)[0]
 
-    assert read(100_000)().sizes.tolist() == [5, 100_000, 4]
+    assert read(100_000)().statistics[:, 0].tolist() == [5, 100_000, 4]
     huge = read(20_000_000)
 
     def refuse():

@@ -4,60 +4,63 @@ from typing import Any
 
 import numpy as np
 
-from fastbleu.errors import Hint, InputWarning, Option
-from fastbleu.inputs.advice import Advice
-from fastbleu.readers.formats.json_values import values_of
+from fastbleu.checks.files import (
+    NoAnswer,
+    SeveralFilters,
+)
+from fastbleu.checks.findings import Finding
+from fastbleu.errors import Hint, Option
+from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.json_values import JsonRows, values_of
 from fastbleu.readers.formats.paths import Steps, is_whole, steps_to, value_at
-from fastbleu.readers.formats.sources import Source
-from fastbleu.readers.io.line_reader import Lines
 
 _SAMPLED_RECORDS = 24
 _NOT_THE_MODEL = ("system", "developer", "user", "human", "tool")
 
 
-def record_advice(source: Source, first: dict[str, Any], lines: Lines) -> Advice:
+def findings_in_records(source: Source, first: dict[str, Any], lines: JsonRows) -> list[Finding]:
     """`first` is the file's first record, and `lines` are any of its rows."""
     if (column := source.reading.hyp_column) is None or source.is_alone:
-        return {}
-    return _filter_advice(source, first, lines) | _role_advice(column, lines)
+        return []
+    return _several_filters(source, first, lines) + _no_answer(column, lines)
 
 
-def _filter_advice(source: Source, first: dict[str, Any], lines: Lines) -> Advice:
+def _several_filters(source: Source, first: dict[str, Any], lines: JsonRows) -> list[Finding]:
     """lm-evaluation-harness logs all its documents for one filter, and then again for the next.
 
     An id that repeats is no sign by itself: the segments of one document share theirs.
     """
     apart = source.reading.group_by == "filter" or source.reading.keep_ids
     if apart or not first.keys() >= {"doc_id", "filter", "filtered_resps"}:
-        return {}
+        return []
     (last,) = values_of(lines[len(lines) - 1 :])
     if (other := last.get("filter", first["filter"])) == first["filter"]:
-        return {}
-    return {
-        "filters": InputWarning(
+        return []
+    return [
+        SeveralFilters(
             f"the documents are there once for each filter, such as {first['filter']!r:.60} and "
             f"{other!r:.60}, and are all scored together",
             place=source.name,
             hint=Hint.naming("score each filter with {}", Option("group_by", "filter")),
         )
-    }
+    ]
 
 
-def _role_advice(column: str, lines: Lines) -> Advice:
+def _no_answer(column: str, lines: JsonRows) -> list[Finding]:
     if not column.casefold().endswith((".content", ".text")):
-        return {}
+        return []
     sample = lines[np.unique(np.linspace(0, len(lines) - 1, _SAMPLED_RECORDS, dtype=np.int64))]
     records = values_of(sample)
     for row, record in enumerate(records):
         if (role := _role(record, steps := _whole_steps(record, column))) in _NOT_THE_MODEL:
-            return {
-                "role": InputWarning(
+            return [
+                NoAnswer(
                     f"the message at {column!r} has the role {role!r}, so it is no model's answer",
                     place=sample.where(row),
                     hint=_answer_hint(records, steps),
                 )
-            }
-    return {}
+            ]
+    return []
 
 
 def _answer_hint(records: list[Any], steps: Steps) -> Hint | str:

@@ -1,4 +1,4 @@
-"""The labels of segments' groups: on the lines of a file, or in a table's column."""
+"""The labels of segments' groups: as a file or a column gives them."""
 
 import json
 from collections.abc import Hashable
@@ -8,16 +8,7 @@ import numpy as np
 
 from fastbleu.errors import Hint, InputError, Option
 from fastbleu.inputs.labels import Labels
-from fastbleu.readers.formats.sources import Shard, Source
-from fastbleu.readers.io.blocks import Blocks
-from fastbleu.readers.io.line_reader import LineReader, Lines
 from fastbleu.readers.io.parsed import Parsed
-from fastbleu.readers.io.streams import opened
-
-
-def blocks(source: Source, shard: Shard, size: int) -> Blocks:
-    with opened(shard, source.reading.encoding) as stream:
-        yield from LineReader(stream, shard, size, keep_marks=False).blocks(_parse)
 
 
 def labels_in(cells: list[Any]) -> Labels:
@@ -66,7 +57,3 @@ def check_same_labels(parsed: Parsed, name: str, first: Labels, first_name: str)
 
 def _shown(label: Hashable) -> str:
     return "no label" if label is None else f"the label {label!r:.60}"
-
-
-def _parse(lines: Lines) -> Parsed:
-    return Parsed(labels=[line.strip() for line in lines.checked().strings()])

@@ -1,0 +1,76 @@
+"""How many segments there are in files that pair by position."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from fastbleu.checks.files import (
+    OtherFormat,
+)
+from fastbleu.errors import InputError
+from fastbleu.readers.align.blank_ends import filled_rows, note_blank_lines
+from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.spotting import other_format
+from fastbleu.readers.io.blocks import Block
+from fastbleu.readers.io.line_reader import Lines
+
+
+class Extent(NamedTuple):
+    """How many rows a file has, and how many there are up to the last that is not blank."""
+
+    rows: int = 0
+    filled: int = 0
+    doubt: OtherFormat | None = None  # about its format, which would explain a wrong length
+
+    def then(self, other: "Extent") -> "Extent":
+        filled = self.rows + other.filled if other.filled else self.filled
+        return Extent(self.rows + other.rows, filled, self.doubt or other.doubt)
+
+
+def extent_of(source: Source, blocks: Iterable[Block]) -> Extent:
+    extent = Extent()
+    for block in blocks:
+        extent = extent.then(
+            Extent(len(block), filled_rows(source, block), doubt_about(source, block))
+        )
+    return extent
+
+
+def doubt_about(source: Source, block: Block | None) -> OtherFormat | None:
+    if block is None or not source.format.is_plain:
+        return None
+    if isinstance(block.rows, Lines):
+        return other_format(source, block.rows)
+    return next((one for one in block.parsed().findings if isinstance(one, OtherFormat)), None)
+
+
+def text_length(source: Source, extent: Extent) -> int:
+    if not extent.filled:
+        raise InputError(f"{source.name} has no text")
+    note_blank_lines(source.name, extent.rows - extent.filled)
+    return extent.filled
+
+
+def common_length(sources: Sequence[Source], extents: Sequence[Extent]) -> int:
+    """The number of segments: that of the shortest file, if the others go on only in blanks."""
+    length = min(extent.rows for extent in extents)
+    files = list(zip(sources, extents, strict=True))
+    if any(extent.filled > length for extent in extents):
+        longer = next(i for i, extent in enumerate(extents) if extent.filled > length)
+        shorter = next(i for i, extent in enumerate(extents) if extent.rows == length)
+        problem = ", but ".join(
+            f"{source.name} has {source.counted(extent.rows)}"
+            for source, extent in (files[i] for i in sorted([shorter, longer]))
+        )
+        if doubt := extents[longer].doubt or extents[shorter].doubt:
+            raise InputError(f"{problem}; {doubt.problem}", hint=doubt.hint)
+        raise InputError(problem)
+    for source, extent in files:
+        if not extent.rows:
+            raise no_segments(source)
+    for source, extent in files:
+        note_blank_lines(source.name, extent.rows - length)
+    return length
+
+
+def no_segments(source: Source) -> InputError:
+    return InputError(f"{source.name} is empty: there are no segments to score")
