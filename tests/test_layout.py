@@ -96,3 +96,11 @@ def test_only_the_runtime_touches_the_internals_of_numba():
 def test_every_public_name_has_a_docstring():
     assert "bleu" in fb.__all__
     assert all(getattr(fb, name).__doc__ for name in fb.__all__)
+
+
+def test_each_room_of_the_readers_imports_only_from_those_before_it():
+    rooms = ["io", "formats", "align"]
+    for index, room in enumerate(rooms):
+        users = {path.parent.name for path in modules_importing("fastbleu", "readers", room)}
+        assert room in users
+        assert users.isdisjoint(rooms[:index])
