@@ -12,7 +12,6 @@ from fastbleu.inputs.align import rows_of
 from fastbleu.inputs.chunks import chunks_of
 from fastbleu.inputs.containers import checked_lists, column_of, describe, is_list
 from fastbleu.inputs.list_reading import measured, slices_of, snapshot, words_in
-from fastbleu.inputs.token_lists import warn_of_unsplit_sentences
 from fastbleu.matching.hash_tables import with_slack
 from fastbleu.text.texts import Strings, Text, Texts
 from fastbleu.text.tokens import IDS, LISTS, Origin, Tokens, packed
@@ -48,7 +47,6 @@ def word_chunks(texts: Any, unit: Words) -> WordChunks:
         lists = measured(column) or measured(tuple(map(_as_list, checked_lists(column, "texts"))))
         assert lists
         if isinstance(next(chain.from_iterable(lists[0]), ""), str):
-            warn_of_unsplit_sentences(lists[0], "texts")
             return _of_lists(*lists)
         column = lists[0]
     found = rows_of(column, "texts")

@@ -12,8 +12,9 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Array
-from fastbleu.errors import Hint, InputError, InputWarning, counted
-from fastbleu.inputs.advice import Advice
+from fastbleu.checks.findings import Finding
+from fastbleu.checks.model_files import no_unknown_word, undecodable_words
+from fastbleu.errors import Hint, InputError, counted
 from fastbleu.language_models.backoff_tables import LOG10, BackoffTables, Weights
 from fastbleu.language_models.kneser_ney import UNKNOWN
 from fastbleu.language_models.logprobs import ROUNDING_NOISE
@@ -99,7 +100,7 @@ class ArpaReader:
         self._lexicon = Lexicon()
         self._tables: list[PairTable] = []
         self._weights: list[Weights] = []
-        self.advice: Advice = {}
+        self.findings: list[Finding] = []
         self.comments = self._read_comments()
 
     def tables(self) -> BackoffTables:
@@ -194,15 +195,9 @@ class ArpaReader:
         try:
             bytes_of(words).tobytes().decode()
         except UnicodeDecodeError:
-            self.advice["encoding of the model"] = InputWarning(
-                f"{name} has words that are not UTF-8, and so match no text",
-                hint="if the whole file has another encoding, convert it",
-            )
+            self.findings.append(undecodable_words(name))
         if max(unknown) < 0:
-            self.advice["no unknown word"] = (
-                f"{name} lacks {UNKNOWN}, so an unknown word has the log10 probability "
-                f"{_MISSING_UNKNOWN}, as in KenLM"
-            )
+            self.findings.append(no_unknown_word(name, _MISSING_UNKNOWN))
             self._lexicon.ids_of([UNKNOWN], add=True)
             entry = np.array([[_MISSING_UNKNOWN, 0]], np.float32)
             self._weights[0] = np.concatenate([self._weights[0], entry])

@@ -6,9 +6,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from fastbleu.checks.findings import Finding
 from fastbleu.engine.cluster import mapping_on
 from fastbleu.errors import InputError
-from fastbleu.inputs.advice import Advice
 from fastbleu.language_models import arpa
 from fastbleu.language_models.backoff_model import BackoffModel, scorer_of
 from fastbleu.language_models.scoring import ScoredChunk
@@ -33,16 +33,16 @@ def scored_on(
             hint="save it as a file on storage that they share",
         )
     with arpa.reading(path) as reader:
-        unit = unit_from(reader.comments, path, settings)
+        unit, finding = unit_from(reader.comments, path, settings)
     model = Path(path).absolute()
     task = functools.partial(_score, source, model, model.stat().st_size, unit, keep)
-    metrics = set()
+    metrics, told = set(), [finding] if finding else []
     with mapping_on(client, [source], task, large=keep, alone=True, units=[unit]) as (_, outcomes):
         for chunk in chain.from_iterable(outcomes):
             metrics.add(chunk.metric)
             if len(metrics) > 1:
                 raise _another_model(model)
-            yield chunk
+            yield chunk._replace(findings=told + chunk.findings)
 
 
 def _score(
@@ -51,18 +51,18 @@ def _score(
     if (status := path.stat()).st_size != size:
         raise _another_model(path)
     with _loading():
-        model, advice = _loaded(path, unit, (size, status.st_mtime_ns))
+        model, findings = _loaded(path, unit, (size, status.st_mtime_ns))
     readers = (functools.partial(read_file_chunk, source, chunk, unit) for chunk in chunks)
     return [
-        (chunk if keep else chunk.summed())._replace(advice=advice | chunk.advice)
+        (chunk if keep else chunk.summed())._replace(findings=findings + chunk.findings)
         for chunk in scorer_of(model).chunks(readers, 1)
     ]
 
 
 @functools.lru_cache(maxsize=1)
-def _loaded(path: Path, unit: Words, _file_version: object) -> tuple[BackoffModel, Advice]:
+def _loaded(path: Path, unit: Words, _file_version: object) -> tuple[BackoffModel, list[Finding]]:
     with arpa.reading(str(path)) as reader:
-        return BackoffModel(reader.tables(), unit), reader.advice
+        return BackoffModel(reader.tables(), unit), reader.findings
 
 
 def _another_model(path: Path) -> InputError:

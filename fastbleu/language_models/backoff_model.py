@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import IO, Any
 
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.model_texts import OwnMarker, place_of
 from fastbleu.errors import Hint, InputError, Option, check_choice, check_integer
-from fastbleu.inputs.advice import Advisor
 from fastbleu.inputs.word_chunks import origin_of
 from fastbleu.language_models import arpa, kneser_ney
-from fastbleu.language_models.advice import place_of
 from fastbleu.language_models.backoff_tables import BackoffTables
 from fastbleu.language_models.model_result import ModelPerplexity, NGramResult
 from fastbleu.language_models.ngrams import Counter
@@ -83,7 +83,7 @@ class BackoffModel(Stored):
             if (marked := kneser_ney.count(counter, chunk.spelled())) is not None:
                 if not skip_symbols:
                     raise _has_symbols(chunk.name, chunk.first + marked)
-                chunk.advice.pop("markers", None)
+                chunk.findings[:] = [one for one in chunk.findings if one.kind != OwnMarker]
 
         origin = read_all(texts, unit, count, workers, progress)
         if counter.ngrams.lexicon.count == len(kneser_ney.SYMBOLS):
@@ -108,9 +108,9 @@ class BackoffModel(Stored):
         name = _name_of(path)
         given = {"tokenize": tokenize, "lowercase": lowercase, "normalize": normalize}
         with arpa.reading(name) as reader:
-            unit = unit_from(reader.comments, name, given)
+            unit, finding = unit_from(reader.comments, name, given)
             model = cls(reader.tables(), unit)
-        Advisor([]).give(reader.advice)
+        Collector().report([finding, *reader.findings])
         return model
 
     @property

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastbleu.inputs.advice import Advice, Advisor
-from fastbleu.language_models.advice import marker_advice, vocabulary_advice
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.findings import Finding
+from fastbleu.checks.model_texts import OwnMarker, findings_against
 from fastbleu.language_models.backoff_tables import BackoffTables, Totals
 from fastbleu.language_models.model_result import NGramResult
 from fastbleu.language_models.ngrams import Frame
@@ -26,7 +27,7 @@ class ScoredChunk(NamedTuple):
     totals: Totals
     first: int
     size: int
-    advice: Advice
+    findings: list[Finding]
     kept: dict[str, list[Any]]
     name: str
     absent: int
@@ -51,7 +52,7 @@ class Scorer(NamedTuple):
     def perplexity(self, texts: Any, workers: int | None, progress: bool) -> NGramResult:
         scored = self.chunks(readers_of(texts, self.unit), workers)
         with closing(scored), progress_bar(progress, count_of(texts), "texts") as advance:
-            totals = [chunk.totals for chunk in advised(scored, advance)]
+            totals = [chunk.totals for chunk in reported(scored, advance)]
         result = NGramResult.of(self.metric, totals)
         check_anything_scored(result.sums, result.segments)
         return result
@@ -67,23 +68,23 @@ class Scorer(NamedTuple):
         if self.origin is not None:
             sentences.check_origin(self.origin)
         rows = sentences.rows if self.origin == IDS else sentences.spelled()
-        _, _, name, first, advice, kept, absent = sentences
+        _, _, name, first, sample, findings, kept, absent = sentences
         totals, marked = self.tables.totals(rows, self.frame)
         if marked is not None:
-            advice = marker_advice(name, first + marked) | advice
-        if not first and sentences.origin != IDS:
-            advice |= vocabulary_advice(rows, self.tables.lexicon)
+            findings.append(OwnMarker.of(name, first + marked))
+        if sample and totals.unknown_words.any():
+            findings += findings_against(self.tables.lexicon, sample)
         size = len(rows.lengths)
-        return ScoredChunk(self.metric, totals, first, size, advice, kept, name, absent)
+        return ScoredChunk(self.metric, totals, first, size, findings, kept, name, absent)
 
 
-def advised(
+def reported(
     chunks: Iterable[ScoredChunk], advance: Callable[[int], object]
 ) -> Iterator[ScoredChunk]:
-    """The same chunks, with their progress shown and each kind of warning given once."""
-    advisor, name, absent = Advisor([]), "", 0
+    """The same chunks, with their progress shown and their findings told."""
+    collector, name, absent = Collector(), "", 0
     for chunk in chunks:
-        advisor.give(chunk.advice)
+        collector.report(chunk.findings)
         advance(chunk.size)
         name, absent = chunk.name, absent + chunk.absent
         yield chunk

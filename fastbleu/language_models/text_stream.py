@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastbleu import parallel
-from fastbleu.checks.files import (
-    for_corpus_score,
-)
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.files import for_corpus_score
+from fastbleu.checks.findings import Finding
+from fastbleu.checks.model_texts import WordSample, findings_in_texts
 from fastbleu.errors import Hint, InputError
-from fastbleu.inputs.advice import Advice, Advisor
 from fastbleu.inputs.chunks import ROW_SIZE
 from fastbleu.inputs.word_chunks import WordChunks, WordRows, origin_of, word_chunks, words_of
-from fastbleu.language_models.advice import text_advice
 from fastbleu.language_models.arpa import is_model
 from fastbleu.matching.hash_tables import with_slack
 from fastbleu.readers.align.aligned import FileChunk, chunks_of_texts
@@ -37,7 +36,8 @@ class Sentences(NamedTuple):
     origin: Origin
     name: str
     first: int
-    advice: Advice
+    sample: WordSample | None  # only the first chunk has one, unless it is of ids
+    findings: list[Finding]
     kept: dict[str, list[Any]]
     absent: int = 0  # texts that a table lacks, and that count as empty
 
@@ -91,7 +91,7 @@ def read_all(
     texts: Any, unit: Words, take: Callable[[Sentences], None], workers: int | None, progress: bool
 ) -> Origin:
     """Hand over each chunk of a training text in turn. Returns where its words came from."""
-    advisor, absent, origin = Advisor([]), 0, None
+    collector, absent, origin = Collector(), 0, None
     with parallel.progress_bar(progress, count_of(texts), "texts") as advance:
         for chunk in parallel.ordered_map(lambda read: read(), readers_of(texts, unit), workers):
             if origin is not None:
@@ -99,7 +99,7 @@ def read_all(
             elif len(chunk.rows.words):
                 origin = chunk.origin
             take(chunk)
-            advisor.give(chunk.advice)
+            collector.report(chunk.findings)
             advance(len(chunk.rows.lengths))
             absent += chunk.absent
     note_absent(chunk.name, absent)
@@ -116,18 +116,15 @@ def read_file_chunk(source: Source, chunk: FileChunk, unit: Words) -> Sentences:
         parsed, rows = chunk.parsed(), chunk.blocks[0].rows
     texts = parsed.hypotheses
     assert texts is not None
-    advice: Advice = {str(found.kind): found for found in for_corpus_score(parsed.findings)}
     if source.format.is_plain and isinstance(rows, Lines) and texts.data is rows.raw.data:
         # Readers strip any space from a line's end, but KenLM only ASCII's.
         texts = Texts(texts.data, texts.starts, rows.raw.ends)
     if not chunk.first and is_model(texts):
         raise not_text(source.name)
     words = words_of(texts, unit)
-    if not chunk.first:
-        advice |= text_advice(words, source.name, True)
-    return Sentences(
-        words, origin_of(unit), source.name, chunk.first, advice, parsed.kept, parsed.absent_count
-    )
+    found = _examined(words, origin_of(unit), source.name, chunk.first, from_strings=True)
+    findings = for_corpus_score(parsed.findings) + found.findings
+    return found._replace(findings=findings, kept=parsed.kept, absent=parsed.absent_count)
 
 
 def not_text(name: str) -> InputError:
@@ -162,6 +159,12 @@ def _batches(texts: Iterable[Any]) -> Iterator[list[Any]]:
 
 def _read(chunks: WordChunks, chunk: slice, before: int) -> Sentences:
     rows, first = chunks.read(chunk), before + chunk.start
-    judged = not first and chunks.origin != IDS
-    advice = text_advice(rows, "texts", chunks.from_strings) if judged else {}
-    return Sentences(rows, chunks.origin, "texts", first, advice, {})
+    return _examined(rows, chunks.origin, "texts", first, chunks.from_strings)
+
+
+def _examined(
+    rows: WordRows, origin: Origin, name: str, first: int, from_strings: bool
+) -> Sentences:
+    sample = None if first or origin == IDS else WordSample.of(*rows, name, from_strings)
+    findings = findings_in_texts(sample) if sample else []
+    return Sentences(rows, origin, name, first, sample, findings, {})

@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from fastbleu.errors import Hint, InputError, InputWarning, Option, warn
+from fastbleu.checks.findings import Finding
+from fastbleu.checks.model_files import other_word_settings
+from fastbleu.errors import Hint, InputError, Option
 from fastbleu.inputs.word_chunks import origin_of
 from fastbleu.kernels.character_classes import EDGE_BYTE, SPACE
 from fastbleu.stored import Format
@@ -76,12 +78,14 @@ def comments_for(unit: Words) -> list[str]:
     return [_COMMENT + json.dumps(record)]
 
 
-def unit_from(comments: Iterable[str], path: str, given: dict[str, Any]) -> Words:
+def unit_from(
+    comments: Iterable[str], path: str, given: dict[str, Any]
+) -> tuple[Words, Finding | None]:
     """The settings that a file records, except where `given` has another value than None."""
     given = {name: value for name, value in given.items() if value is not None}
     lines = [line.removeprefix(_COMMENT) for line in comments if line.startswith(_COMMENT + "{")]
     if not lines:
-        return unit_for(**given)
+        return unit_for(**given), None
     settings, label = _parsed(lines[0], path)
     if "tokenize" not in given:
         settings["tokenize"] = _tokenizer(settings["tokenize"], label, path)
@@ -89,14 +93,7 @@ def unit_from(comments: Iterable[str], path: str, given: dict[str, Any]) -> Word
     origin, trained = origin_of(unit), Origin(label, settings["lowercase"], settings["normalize"])
     if "tokenize" not in given and label.startswith("spm[") and unit.label != label:
         raise _other_tokenizer(label, path)
-    if origin != trained and given:
-        warn(
-            InputWarning(
-                f"{path} was estimated on tok:{trained}, but will score tok:{origin}",
-                hint="leave out the options for words, unless the text is prepared already",
-            )
-        )
-    return unit
+    return unit, other_word_settings(path, trained, origin) if given else None
 
 
 def _parsed(line: str, path: str) -> tuple[dict[str, Any], str]:

@@ -11,6 +11,10 @@ from typing import Any
 
 from fastbleu.api import perplexity
 from fastbleu.arrays import Array
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.model_texts import blank_lines, no_probability
+from fastbleu.checks.sample import Sample
+from fastbleu.checks.text import mixed_accents
 from fastbleu.cli.options.metrics import word_settings_from
 from fastbleu.cli.options.model_words import add_word_options, named_word_settings
 from fastbleu.cli.options.one_file import add_file_options, add_sentence_options, input_from
@@ -30,14 +34,14 @@ from fastbleu.cli.output import (
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.cli.perplexity_output import DECIMALS, Scores, write_scores
 from fastbleu.engine.tally import Tally
-from fastbleu.errors import InputError, InputWarning, Place, counted, warn
-from fastbleu.inputs.advice import Advisor, advice_on_strings
+from fastbleu.errors import InputError, InputWarning, Place
+from fastbleu.inputs.advice import Advisor
 from fastbleu.language_models import arpa
 from fastbleu.language_models.backoff_model import BackoffModel, scorer_of
 from fastbleu.language_models.model_result import NGramResult
 from fastbleu.language_models.ngram_model import SMOOTHING, NGramModel
 from fastbleu.language_models.perplexity import Perplexity, PerplexityResult
-from fastbleu.language_models.scoring import ScoredChunk, advised
+from fastbleu.language_models.scoring import ScoredChunk, reported
 from fastbleu.language_models.text_stream import not_text, readers_of
 from fastbleu.metrics.base import Source
 from fastbleu.parallel import progress_bar
@@ -258,7 +262,7 @@ def _from_backoff_model(
 
             chunks = scored_on(client, source, args.model, settings, args.sentence_level)
         with closing(chunks):
-            parts: Iterable[ScoredChunk] = advised(chunks, advance)
+            parts: Iterable[ScoredChunk] = reported(chunks, advance)
             for chunk in parts if args.sentence_level else [reduce(ScoredChunk.summed, parts)]:
                 result = NGramResult.of(chunk.metric, [chunk.totals])
                 yield Scores(_signed(result, args), chunk.first, chunk.kept)
@@ -272,16 +276,9 @@ def _from_fitted_model(path: str, args: argparse.Namespace) -> Scores:
     ours, theirs = (
         side[:_SAMPLED_TEXTS].openings(_SAMPLED_CHARACTERS) for side in (texts, training)
     )
-    advice = dict(advice_on_strings(ours, theirs, [Words(**word_settings_from(args))]))
-    for kind in sorted(advice.keys() & {"accents", "unspaced"}):  # the others are about references
-        warn(advice[kind])
+    accents = mixed_accents(Sample.of_strings(ours, theirs, [Words(**word_settings_from(args))]))
     result = model.fit(training, workers=args.workers).perplexity(texts, workers=args.workers)
-    if math.isinf(result.cross_entropy):
-        warn(
-            "the model gives some token no probability, so perplexity is infinite "
-            f"({counted(result.unknown_words, 'word')} unknown): add-k smoothing never does, "
-            "nor does a model from `fastbleu train-lm`"
-        )
+    Collector().report([accents, no_probability(result.cross_entropy, result.unknown_words)])
     return Scores(_signed(result, args))
 
 
@@ -300,6 +297,5 @@ def _read_texts(paths: Sequence[str], args: argparse.Namespace) -> Iterator[Text
         texts = read_texts(path, plain if any(tables) and not is_table else reading)
         if arpa.is_model(texts):
             raise not_text(source.name)
-        if blank := int((texts.sizes == 0).sum()):
-            warn(f"{source.name} has {counted(blank, 'blank line')}; each counts as an empty text")
+        Collector().report([blank_lines(source.name, texts)])
         yield texts
