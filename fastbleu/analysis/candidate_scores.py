@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from fastbleu.arrays import Floats, Int64s
-from fastbleu.engine.counting import advisor_for
+from fastbleu.checks.collector import Stance
+from fastbleu.checks.review import Review
 from fastbleu.inputs.align import paired
 from fastbleu.inputs.chunks import chunks_of
 from fastbleu.inputs.containers import Rows
@@ -48,5 +49,5 @@ def candidate_scores(
     with progress_bar(progress, len(scores), "candidates") as advance:
         for done in ordered_map(score_chunk, chunks, workers):
             advance(done)
-    advisor_for([metric]).examine(segments)
+    Review([metric], Stance.REWARD).admit(segments)
     return scores

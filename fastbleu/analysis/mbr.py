@@ -9,7 +9,9 @@ from fastbleu import kernels
 from fastbleu.analysis.all_pairs import score_pairs
 from fastbleu.analysis.candidate_scores import candidate_scores
 from fastbleu.arrays import Floats, Int64s
-from fastbleu.engine.counting import advisor_for, check_metric, text_metrics
+from fastbleu.checks.collector import Stance
+from fastbleu.checks.review import Review
+from fastbleu.engine.counting import check_metric, text_metrics
 from fastbleu.errors import InputError, counted
 from fastbleu.inputs.align import paired, rows_of
 from fastbleu.inputs.containers import Rows
@@ -205,4 +207,4 @@ def _joined(candidates: Rows, samples: Rows) -> tuple[Rows, int]:
 def _advise(candidates: Rows, samples: Rows, metric: TextMetric[Any]) -> None:
     count = min(len(candidates), len(samples))
     corpus = Corpus(candidates[:count], samples[:count], np.arange(count + 1))
-    advisor_for([metric]).examine(corpus, aligned=False)
+    Review([metric], Stance.POOL).admit(corpus, aligned=False)

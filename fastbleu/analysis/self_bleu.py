@@ -12,8 +12,10 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Floats, Int64s
-from fastbleu.engine.counting import advisor_for
-from fastbleu.errors import InputError, counted, warn
+from fastbleu.checks.collector import Stance
+from fastbleu.checks.pools import empty_texts
+from fastbleu.checks.review import Review
+from fastbleu.errors import InputError, counted
 from fastbleu.inputs.align import rows_of
 from fastbleu.inputs.containers import Rows
 from fastbleu.inputs.corpus import Corpus
@@ -71,12 +73,9 @@ def self_bleu_with(
     statistics = metric.rows([_matches_with_others(tokens, metric.max_order, progress)])
 
     corpus = Corpus(rows, rows, np.arange(len(rows) + 1))
-    advisor_for([metric]).examine(corpus)
-    if len(empty := np.flatnonzero(tokens.sizes == 0)):
-        warn(
-            f"text {empty[0] + 1:,} is empty ({len(empty):,} in all): an empty text scores 0, "
-            "which makes the set look more diverse"
-        )
+    review = Review([metric], Stance.POOL)
+    review.admit(corpus)
+    review.report([empty_texts(tokens.sizes)])
     source = Source(str(len(rows) - 1), corpus.origin, remove_bpe=remove_bpe)
     each = metric.result(statistics.sum(axis=0), len(rows), source, statistics, workers)
     mean = math.fsum(each.sentence_scores.tolist()) / len(rows)

@@ -13,6 +13,8 @@ from fastbleu.inputs.token_lists import tokens_of_lists
 from fastbleu.text.texts import Strings, Texts
 from fastbleu.text.tokens import TokenGrid, Tokens
 
+_LISTS_OF_NUMBERS = "weights must hold a list of numbers for each pool"
+
 
 @dataclass(frozen=True, eq=False)
 class Pools:
@@ -126,8 +128,9 @@ def _from_lists(pools: tuple[Any, ...], name: str, like: Rows | None) -> Pools:
 def _flat_weights(given: Any, samples: Pools) -> Floats:
     rectangular = getattr(given, "ndim", 1) > 1
     lists: Any = as_array(given, "weights") if rectangular else column_of(given, "weights")
-    if not all(map(is_list, lists)):
-        raise InputError("weights must hold a list of numbers for each pool")
+    for pool, each in enumerate(lists):
+        if not is_list(each):
+            raise InputError(f"{_LISTS_OF_NUMBERS}, but {pool_label(pool)} has {describe(each)}")
     if len(lists) != len(samples):
         raise InputError(f"{counted(len(samples), 'pool')}, but weights for {len(lists):,}")
     counts = np.fromiter(map(len, lists), np.int64, len(lists))
@@ -139,5 +142,5 @@ def _flat_weights(given: Any, samples: Pools) -> Floats:
         )
     arrays = [lists] if rectangular else [as_array(each, "weights") for each in lists]
     if any(array.dtype.kind not in "biuf" or array.ndim != 1 + rectangular for array in arrays):
-        raise InputError("weights must hold a list of numbers for each pool")
+        raise InputError(_LISTS_OF_NUMBERS)
     return np.concatenate(arrays, axis=None, dtype=np.float64)

@@ -180,11 +180,12 @@ def test_output_never_replaces_an_input(command, write_lines, tmp_path):
         (['["a"]', "", "[]"], [], "line 3 must give candidates"),
         (['["a", null]'], [], 'not ["a", null]'),
         (['{"c": ["a"]}'], [], "--hyp-column"),
-        (['["a"]'], ["--hyp-column", "c"], "no column 'c'"),
+        (['["a"]'], ["--hyp-column", "c"], "line 1 holds a list, but"),
         (['{"c": "a"}'], ["--hyp-column", "c"], "as a list of strings"),
-        (['{"c": ["a"], "p": [1, 2]}'], ["--hyp-column", "c", "--weight-column", "p"], "1 weight"),
+        (['{"c": ["a"], "p": [1, 2]}'], ["--hyp-column", "c", "--weight-column", "p"], "2 weights"),
+        (['{"c": ["a"], "p": 1}'], ["--hyp-column", "c", "--weight-column", "p"], "pool 1 "),
         (['{"c": ["a"], "p": [-1]}'], ["--hyp-column", "c", "--weight-column", "p"], "log-prob"),
-        (['{"c": ["a"], "r": null}'], ["--hyp-column", "c", "--ref-column", "r"], "references as"),
+        (['{"c": ["a"], "r": null}'], ["--hyp-column", "c", "--ref-column", "r"], "no reference"),
         (['["a"]'], ["--weight-column", "p", "-r", "REF"], "give only one"),
     ],
 )
@@ -194,6 +195,17 @@ def test_mistakes_get_one_message(command, write_lines, lines, arguments, messag
     status, out, err = command("mbr", write_lines("pools.txt", lines), *arguments)
     assert (status, out, err.count("\n")) == (1, "", 1)
     assert message in err
+
+
+@pytest.mark.parametrize("suffix", ["txt", "csv"])
+def test_systems_are_not_taken_for_shards(command, write_lines, tmp_path, suffix):
+    header, flags = (["h"], ["--hyp-column", "h"]) if suffix == "csv" else ([], [])
+    for name in "abc":
+        write_lines(f"out/{name}.{suffix}", [*header, *LINES])
+    status, out, err = command("mbr", tmp_path / "out/*", "-n", 3, *flags)
+    assert (status, out, "mbr -i" in err) == (1, "", True)
+    write_lines(f"out/c.{suffix}", [*header, *LINES, *LINES])
+    assert command("mbr", tmp_path / "out/*", "-n", 3, *flags) == (0, WINNERS * 4, "")
 
 
 def test_lines_that_look_like_another_layout_can_be_taken_as_they_are(command, write_lines):

@@ -3,24 +3,22 @@
 import argparse
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from operator import getitem
 from typing import IO, Any
 
 from fastbleu.analysis.mbr import MBRResult, mbr, oracle
-from fastbleu.cli.options.metrics import (
-    add_metric_options,
-    metrics_from,
-)
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.pools import broken_winners, skipped_id
+from fastbleu.cli.options.metrics import add_metric_options, metrics_from
 from fastbleu.cli.options.one_file import add_file_options, input_from
 from fastbleu.cli.options.reading import add_input_options, reading_from
 from fastbleu.cli.output import add_output_options, destination, format_from
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
-from fastbleu.errors import InputError, printable, warn
-from fastbleu.readers.align.pool_files import PoolFile, note_gaps, read_pools, with_references
-from fastbleu.readers.io.cells import whole_numbers
+from fastbleu.errors import InputError, printable
+from fastbleu.readers.align.pool_files import PoolFile, read_pools
 from fastbleu.reports.json_output import json_lines
 from fastbleu.stored import Format
+from fastbleu.text.texts import Texts
 
 JSON_FORMAT = Format()
 
@@ -43,11 +41,13 @@ def main(arguments: list[str]) -> int:
             result = oracle(pools, *found.references, metric, **work)
         else:
             result = mbr(pools, metric, weights=found.weights, **work)
-        winners = found.candidates.texts[pools.bounds[:-1] + result.indices].strings()
+        assert isinstance(pools.rows, Texts)
+        winners = pools.rows[pools.bounds[:-1] + result.indices].strings()
         if args.format == "json":
             _write_json(winners, result, _ids(found), output)
         else:
-            note_gaps(found)
+            gap = None if isinstance(found.ids, Texts | None) else skipped_id(found.name, found.ids)
+            Collector().report([gap, broken_winners(winners)])
             _write_text(winners, output)
     return 0
 
@@ -96,15 +96,13 @@ def _read(args: argparse.Namespace) -> PoolFile:
     path, reading = input_from(args, args.references), reading_from(args)
     if args.weight_column is not None and (args.references or reading.ref_columns):
         raise InputError("weights belong to samples, and references replace those: give only one")
-    beside = replace(reading, ref_columns=()) if args.references else reading
-    found = read_pools(path, beside, args.num_candidates, args.weight_column)
-    return with_references(found, args.references, reading) if args.references else found
+    return read_pools(path, args.references, reading, args.num_candidates, args.weight_column)
 
 
 def _ids(found: PoolFile) -> Sequence[object]:
     if found.ids is None:
         return []
-    return whole_numbers(found.ids).tolist() if found.source.is_ranked else found.ids.strings()
+    return found.ids.strings() if isinstance(found.ids, Texts) else found.ids.tolist()
 
 
 def _write_json(
@@ -122,7 +120,5 @@ def _write_json(
 
 def _write_text(winners: list[str], output: IO[str]) -> None:
     lines = [_LINE_BREAK.sub(" ", text) for text in winners]
-    if lines != winners:
-        warn("line breaks inside winners are printed as spaces: --format json keeps them")
     shown = map(printable, lines) if output.isatty() else lines
     output.writelines(f"{line}\n" for line in shown)

@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -12,6 +11,7 @@ from typing import Any
 from fastbleu.api import perplexity
 from fastbleu.arrays import Array
 from fastbleu.checks.collector import Collector
+from fastbleu.checks.findings import Finding
 from fastbleu.checks.model_texts import blank_lines, no_probability
 from fastbleu.checks.sample import Sample
 from fastbleu.checks.text import mixed_accents
@@ -34,8 +34,7 @@ from fastbleu.cli.output import (
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.cli.perplexity_output import DECIMALS, Scores, write_scores
 from fastbleu.engine.tally import Tally
-from fastbleu.errors import InputError, InputWarning, Place
-from fastbleu.inputs.advice import Advisor
+from fastbleu.errors import InputError, Place
 from fastbleu.language_models import arpa
 from fastbleu.language_models.backoff_model import BackoffModel, scorer_of
 from fastbleu.language_models.model_result import NGramResult
@@ -46,7 +45,7 @@ from fastbleu.language_models.text_stream import not_text, readers_of
 from fastbleu.metrics.base import Source
 from fastbleu.parallel import progress_bar
 from fastbleu.readers import read_segments, read_texts
-from fastbleu.readers.align.logprob_files import Record, place_in_file, read_array, read_records
+from fastbleu.readers.align.logprob_files import Logprobs, place_in_file, read_array, read_logprobs
 from fastbleu.readers.formats.sources import hypothesis_source, text_source
 from fastbleu.readers.io.cells import last_filled
 from fastbleu.readers.io.shards import Shard
@@ -198,55 +197,47 @@ def _from_array(path: str, args: argparse.Namespace) -> Scores:
 def _from_records(path: str, args: argparse.Namespace) -> Iterator[Scores]:
     _refuse(args, ["texts"], "applies to a .npy file: in JSON Lines, give --hyp-column")
     _refuse(args, _FOR_ARRAY, "applies to a .npy file, not to JSON Lines")
-    metric, reading, advisor = Perplexity(), reading_from(args), Advisor([])
-    _rows_of([], args)  # checks the options, so that no line is blamed for them
+    metric, reading, collector = Perplexity(), reading_from(args), Collector()
+    metric.examine([], **_shared(args))  # checks the options, so that no line is blamed for them
     total = Tally.empty(metric)
     # Each batch waits for the next, so that a short file that is refused prints no score.
     waiting: list[Scores] = []
-    for batch in read_records(path, reading, args.logprob_column, args.count_column):
-        rows, first = _placing_mistakes(batch, args, advisor), total.segments
+    for batch in read_logprobs(path, reading, args.logprob_column, args.count_column):
+        rows, first = _statistics(batch, args, collector), total.segments
         total.add(Tally.of(rows, None, keep=False))
         if args.sentence_level:
             yield from waiting
             # Unlike the whole file, a batch may have nothing to score.
             result = PerplexityResult(metric, rows.sum(axis=0), len(rows), Source(), rows, 1)
-            columns = enumerate(reading.keep_columns)
-            kept = {name: [record.kept[index] for record in batch] for index, name in columns}
-            waiting = [Scores(result, first, kept)]
+            waiting = [Scores(result, first, batch.kept)]
     whole = total.result(metric, args.workers)
     yield from waiting or [Scores(whole)]
 
 
-def _rows_of(records: list[Record], args: argparse.Namespace) -> Array:
-    return Perplexity().measure(
-        [record.logprobs for record in records],
-        counts=None if args.count_column is None else [record.tokens for record in records],
-        texts=None if args.hyp_column is None else [record.text for record in records],
-        **_shared(args),
-    )
+def _statistics(batch: Logprobs, args: argparse.Namespace, collector: Collector) -> Array:
+    """The batch's rows. An error or a finding names a line of the file, rather than a row."""
+
+    def examine(rows: slice) -> tuple[Array, list[Finding]]:
+        counts, texts = (cells and cells[rows] for cells in (batch.counts, batch.texts))
+        return Perplexity().examine(batch.values[rows], counts=counts, texts=texts, **_shared(args))
+
+    try:
+        statistics, findings = examine(slice(None))
+    except InputError:
+        for row in range(len(batch.values)):
+            try:
+                examine(slice(row, row + 1))
+            except InputError as error:
+                raise error.at(place_in_file(error, batch.where(row))) from None
+        raise
+    collector.report(_placed(finding, batch) for finding in findings)
+    return statistics
 
 
-def _placing_mistakes(batch: list[Record], args: argparse.Namespace, advisor: Advisor) -> Array:
-    """The batch's rows. An error or a warning names a line of the file, rather than a row."""
-    with warnings.catch_warnings(record=True, action="always", category=InputWarning) as caught:
-        try:
-            rows = _rows_of(batch, args)
-        except InputError:
-            for record in batch:
-                try:
-                    _rows_of([record], args)
-                except InputError as error:
-                    raise error.at(place_in_file(error, record.where)) from None
-            raise
-    for one in caught or ():
-        advisor.give({one.category.__name__: _placed(one.message, batch)})
-    return rows
-
-
-def _placed(warning: Any, batch: list[Record]) -> Any:
-    if isinstance(place := getattr(warning, "place", None), Place) and place.row is not None:
-        return warning.at(place_in_file(warning, batch[place.row].where))
-    return warning
+def _placed(finding: Finding, batch: Logprobs) -> Finding:
+    if isinstance(finding.place, Place) and finding.place.row is not None:
+        return finding.at(place_in_file(finding, batch.where(finding.place.row)))
+    return finding
 
 
 def _from_backoff_model(

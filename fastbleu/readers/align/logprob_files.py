@@ -1,7 +1,7 @@
 """Files of log-probabilities: a record or a line of numbers for each text, or NumPy's .npy."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
@@ -9,20 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastbleu import parallel
 from fastbleu.arrays import Array
 from fastbleu.errors import InputError, Mistake, Place
 from fastbleu.inputs import responses
 from fastbleu.readers.align.aligned import chunks_of_texts
-from fastbleu.readers.formats import json_values, parquet
-from fastbleu.readers.formats.catalogue import format_by_suffix
-from fastbleu.readers.formats.paths import follow, no_column, steps_to, value_at
-from fastbleu.readers.formats.sources import text_source
-from fastbleu.readers.io.shards import Shard, shards_of
+from fastbleu.readers.formats.json_lines import JSON_LINES
+from fastbleu.readers.formats.json_values import NotJsonError
+from fastbleu.readers.formats.paths import no_column, steps_to, value_at
+from fastbleu.readers.formats.sources import hypothesis_source, text_source
+from fastbleu.readers.formats.tables import WHOLE_RECORD
+from fastbleu.readers.io.blocks import Block
+from fastbleu.readers.io.parsed import Parsed
 from fastbleu.readers.options import Reading
-
-# About the bytes that a number takes as a Python object.
-_VALUE_SIZE = 32
 
 _OTHER_INPUT = (
     "for numbers between spaces, give --table-format lines; "
@@ -30,12 +28,14 @@ _OTHER_INPUT = (
 )
 
 
-class Record(NamedTuple):
-    where: str
-    logprobs: Any  # a list, or a sum of `tokens` values
-    tokens: Any
-    text: Any
-    kept: list[Any]
+class Logprobs(NamedTuple):
+    """Some rows of a file, as columns."""
+
+    values: list[Any]  # for each text, a list, or else a sum of `counts` values
+    counts: list[Any] | None
+    texts: list[Any] | None
+    kept: dict[str, list[Any]]
+    where: Callable[[int], str]
 
 
 def read_array(path: str) -> Array:
@@ -55,36 +55,24 @@ def read_array(path: str) -> Array:
     return np.asarray(array)
 
 
-def read_records(
+def read_logprobs(
     path: str, reading: Reading, column: str | None, count_column: str | None
-) -> Iterator[list[Record]]:
-    """Batches of records, with the text of `reading.hyp_column` if that is named."""
-    batch: list[Record] = []
-    size, named = 0, [count_column, reading.hyp_column, *reading.keep_columns]
-    for where, value in _values(path, reading, [column or responses.USUAL_KEYS[0], *named]):
-        tokens, text, *kept = (None if n is None else follow(value, n, where) for n in named)
-        logprobs = _logprobs(value, column, where)
-        if logprobs is None:
-            raise InputError(f"{where} has null where log-probabilities belong")
-        if count_column is None and not isinstance(logprobs, list):
-            raise InputError(
-                f"{where} has no list of log-probabilities",
-                hint="for one sum on each line, name the number of its tokens with --count-column; "
-                "for one token on each line, give --table-format lines",
-            )
-        batch.append(Record(where, logprobs, tokens, text, kept))
-        size += sum(map(_size_of, [logprobs, text, *kept]))
-        if size >= parallel.CHUNK_SIZE:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
-def _size_of(value: Any) -> int:
-    if isinstance(value, list | dict):
-        return _VALUE_SIZE * (1 + len(value))
-    return len(value) if isinstance(value, str) else _VALUE_SIZE
+) -> Iterator[Logprobs]:
+    """Batches of rows, with the texts in `reading.hyp_column` if that is named."""
+    others = [count_column, reading.hyp_column, *reading.keep_columns]
+    for block, parsed, records in _records(path, reading, column, list(filter(None, others))):
+        values = []
+        for row, record in enumerate(records):
+            where = block.where(row)
+            values.append(_logprobs(record, column, where))
+            _check_form(values[-1], count_column is not None, where)
+        yield Logprobs(
+            values,
+            parsed.kept[count_column] if count_column else None,
+            parsed.kept[reading.hyp_column] if reading.hyp_column else None,
+            {name: parsed.kept[name] for name in reading.keep_columns},
+            block.where,
+        )
 
 
 def place_in_file(mistake: Mistake, where: str) -> str:
@@ -93,35 +81,39 @@ def place_in_file(mistake: Mistake, where: str) -> str:
     return str(Place(where, position=position))
 
 
-def _values(path: str, reading: Reading, columns: list[str | None]) -> Iterator[tuple[str, Any]]:
-    shards = shards_of(path)
-    by_suffix = format_by_suffix(shards[0])
-    kind = reading.hyp_format or reading.table_format
-    kind = kind or (by_suffix.name if by_suffix and by_suffix.has_columns else None)
-    if kind == "lines":
-        return _lines_of_numbers(shards, replace(reading, hyp_column=None, keep_columns=()))
-    if kind == "parquet":
-        wanted = tuple(dict.fromkeys(filter(None, columns)))
-        whole = replace(reading, hyp_column=None, keep_columns=wanted, table_format=kind)
-        return parquet.records(text_source(path, whole))
-    if kind in ("jsonl", None):
-        return _json_values(path, reading, in_doubt=kind is None)
-    raise InputError(
-        f"log-probabilities are read from JSON Lines or .npy, or from Parquet, "
-        f"but {shards[0].name} is {kind}",
-        hint=f"convert it; {_OTHER_INPUT}",
+def _records(
+    path: str, reading: Reading, column: str | None, others: list[str]
+) -> Iterator[tuple[Block, Parsed, Iterable[Any]]]:
+    """Each block, its `others` columns, and for each row the value that has the numbers in it."""
+    reading = replace(reading, hyp_column=None, id_column=None, keep_columns=tuple(others))
+    named = hypothesis_source(path, reading)
+    if not (named.format.has_lists or named.format.is_plain):
+        raise InputError(
+            f"log-probabilities are read from JSON Lines or .npy, or from Parquet, "
+            f"but {named.name} is {named.format.name}",
+            hint=f"convert it; {_OTHER_INPUT}",
+        )
+    in_doubt = named.format.is_plain and not named.is_literal
+    source = text_source(
+        path, replace(reading, hyp_format=JSON_LINES.name) if in_doubt else reading
     )
-
-
-def _json_values(path: str, reading: Reading, *, in_doubt: bool) -> Iterator[tuple[str, Any]]:
+    source = replace(source, has_text=False, is_record=_is_one_text)
+    # A server's response has its numbers in one of several places, so JSON is read whole.
+    holder = (column or responses.USUAL_KEYS[0]) if source.format.is_binary else WHOLE_RECORD
     try:
-        for item in json_values.read_records(path, reading, _is_one_text):
-            in_doubt = False
-            yield item
-    except InputError as error:
+        for chunk in chunks_of_texts(source.asking(keep_columns=(holder, *others))):
+            (block,), parsed, in_doubt = chunk.blocks, chunk.parsed(), False
+            if parsed.labels is not None:
+                places = map(block.where, range(len(block)))
+                yield block, parsed, map(_line_of_numbers, parsed.labels, places)
+            elif holder == WHOLE_RECORD:
+                yield block, parsed, parsed.kept[holder]
+            else:
+                yield block, parsed, ({holder: cell} for cell in parsed.kept[holder])
+    except NotJsonError as error:
         if not in_doubt:
             raise
-        raise InputError(f"{error.message(shell=True)}; {_OTHER_INPUT}") from None
+        raise InputError(error.problem, hint=_OTHER_INPUT) from None
 
 
 def _is_one_text(items: list[Any]) -> bool:
@@ -129,20 +121,27 @@ def _is_one_text(items: list[Any]) -> bool:
     return not isinstance(last, list) and (not isinstance(last, dict) or responses.is_token(last))
 
 
-def _lines_of_numbers(shards: tuple[Shard, ...], reading: Reading) -> Iterator[tuple[str, Any]]:
+def _line_of_numbers(line: str, where: str) -> Any:
     """A blank line is a text with no token. A line of JSON is read as that."""
-    for chunk in chunks_of_texts(text_source([shard.path for shard in shards], reading)):
-        lines = chunk.blocks[0].rows
-        for row, line in enumerate(lines.checked().strings()):
-            where = lines.where(row)
-            try:
-                is_json = line.lstrip().startswith(("[", "{"))
-                value = json.loads(line, strict=False) if is_json else responses.numbers_in(line)
-            except InputError as error:
-                raise error.at(place_in_file(error, where)) from None
-            except (ValueError, RecursionError) as error:
-                raise InputError(f"{where} is not JSON ({error})") from None
-            yield where, value
+    try:
+        if line.startswith(("[", "{")):
+            return json.loads(line, strict=False)
+        return responses.numbers_in(line)
+    except InputError as error:
+        raise error.at(place_in_file(error, where)) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{where} is not JSON ({error})") from None
+
+
+def _check_form(logprobs: Any, is_sum: bool, where: str) -> None:
+    if logprobs is None:
+        raise InputError(f"{where} has null where log-probabilities belong")
+    if not (is_sum or isinstance(logprobs, list)):
+        raise InputError(
+            f"{where} has no list of log-probabilities",
+            hint="for one sum on each line, name the number of its tokens with --count-column; "
+            "for one token on each line, give --table-format lines",
+        )
 
 
 def _logprobs(record: Any, column: str | None, where: str) -> Any:

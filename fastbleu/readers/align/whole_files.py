@@ -41,16 +41,20 @@ def whole(
     return replace(parsed, findings=[])
 
 
+def all_rows(source: Source) -> Parsed:
+    """A file's rows just as they stand, not joined to any other file's."""
+    return Parsed.joined(list(map(Block.parsed, blocks_of(source))) or [Parsed()])
+
+
 def held(source: Source) -> Source:
-    """The same file with its rows in memory, just as they stand, to be read any number of times."""
-    return replace(
-        source, held=Parsed.joined(list(map(Block.parsed, blocks_of(source))) or [Parsed()])
-    )
+    """The same file with its rows in memory, to be read any number of times."""
+    return replace(source, held=all_rows(source))
 
 
 def _texts(source: Source, file_chunks: Iterable[FileChunk]) -> Texts:
     parsed = whole(source, file_chunks)
     assert parsed.hypotheses is not None
-    if source.is_ranked and parsed.ids is not None:  # a decoder writes its batches by length
+    if source.is_ranked and parsed.ids is not None:
+        # Decoders sort sentences by length before they translate, so their ids come in any order.
         return parsed.hypotheses[np.argsort(whole_numbers(parsed.ids))]
     return parsed.hypotheses

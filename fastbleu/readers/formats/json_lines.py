@@ -23,7 +23,7 @@ from fastbleu.readers.formats.paths import (
     value_at,
 )
 from fastbleu.readers.formats.record_checks import findings_in_records
-from fastbleu.readers.formats.tables import check_chosen, id_like, parse_rows
+from fastbleu.readers.formats.tables import WHOLE_RECORD, check_chosen, id_like, parse_rows
 from fastbleu.readers.io.blocks import Block, Blocks, Cursor
 from fastbleu.readers.io.cells import Cells
 from fastbleu.readers.io.line_reader import LineReader, Lines
@@ -32,9 +32,6 @@ from fastbleu.readers.io.shards import Shard
 from fastbleu.readers.io.streams import byte_ranges, opened
 from fastbleu.text.texts import Strings, Texts
 from fastbleu.tokenizers.units import without_trailing_whitespace
-
-# The column that stands for all of a record, which may then be a bare list.
-WHOLE_RECORD = ""
 
 _KINDS = {dict: "an object", list: "a list", str: "a string", bool: "true or false"}
 
@@ -95,7 +92,9 @@ def _checked_record(record: Any, where: str) -> dict[str, Any]:
 def _parse(source: Source, opening: dict[str, Any], lines: JsonRows) -> Parsed:
     first = _first_record(source, lines)
     watched = id_like(source, list(first))
-    parsed = parsed_by_arrow(source, lines, first, watched) if isinstance(lines, Lines) else None
+    parsed = None
+    if isinstance(lines, Lines) and WHOLE_RECORD not in source.columns:
+        parsed = parsed_by_arrow(source, lines, first, watched)
     parsed = parsed or parse_rows(source, _Records(source, lines, values_of(lines)), watched)
     parsed.findings += findings_in_records(source, opening, lines)
     return parsed

@@ -2,21 +2,19 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from fastbleu import limits, parallel
+from fastbleu import limits
 from fastbleu.arrays import Array, Int64s
 from fastbleu.errors import Hint, InputError, Option
 from fastbleu.readers.io.blocks import Block, Blocks, unparsed, until_used
 from fastbleu.readers.io.line_reader import LineReader, Lines
-from fastbleu.readers.io.locations import Location
-from fastbleu.readers.io.shards import Shard, shards_of
+from fastbleu.readers.io.shards import Shard
 from fastbleu.readers.io.streams import opened
-from fastbleu.readers.options import Reading
 
 # Whether a list that is a whole file is one record, as on any line, rather than an array of them.
 IsRecord = Callable[[list[Any]], bool]
@@ -26,6 +24,10 @@ _NUMBERS_AS_TEXT = json.JSONDecoder(strict=False, parse_int=str, parse_float=str
 _FILLED = re.compile(r"[^ \t\r\n]")
 _OPENING_LINES = 10
 _LINES_BY_NAME = (".jsonl", ".ndjson")
+
+
+class NotJsonError(InputError):
+    """A line or a file is not JSON. A caller that only guessed the format has a better hint."""
 
 
 class Items:
@@ -47,16 +49,6 @@ class Items:
 
 
 JsonRows = Lines | Items
-
-
-def read_records(
-    location: Location, reading: Reading, is_record: IsRecord
-) -> Iterator[tuple[str, Any]]:
-    """Each value with its place."""
-    encoding = reading.hyp_encoding or reading.encoding
-    for shard in shards_of(location, "hyp_encoding"):
-        for block in value_blocks(shard, encoding, parallel.CHUNK_SIZE, is_record):
-            yield from zip(map(block.where, range(len(block))), values_of(block.rows), strict=True)
 
 
 def value_blocks(shard: Shard, encoding: str, size: int, is_record: IsRecord | None) -> Blocks:
@@ -109,9 +101,9 @@ def _records(text: str, name: str, decoder: json.JSONDecoder) -> list[Any]:
             records.append(record)
     except json.JSONDecodeError as error:
         problem = f"{name}, line {error.lineno:,} is not JSON ({error.msg}: column {error.colno})"
-        raise InputError(problem) from None
+        raise NotJsonError(problem) from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{name} is not JSON ({error})") from None
+        raise NotJsonError(f"{name} is not JSON ({error})") from None
     return records
 
 
@@ -136,5 +128,5 @@ def values_of(lines: JsonRows, *, numbers_as_text: bool = False) -> list[Any]:
             hint = Hint.naming(
                 "if the file has another format, name it with {}", Option("table_format")
             )
-        raise InputError(f"{lines.where(row)} is not JSON ({cause})", hint=hint) from None
+        raise NotJsonError(f"{lines.where(row)} is not JSON ({cause})", hint=hint) from None
     return values

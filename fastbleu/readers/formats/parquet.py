@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from fastbleu import parallel
 from fastbleu.errors import InputError, import_extra
 from fastbleu.readers.formats.arrow_rows import ArrowRows, is_list
 from fastbleu.readers.formats.base import FileFormat, Source
@@ -69,20 +68,6 @@ def _opened(shard: Shard) -> Iterator[Any]:
             raise InputError(f"{shard.name} is damaged, or is not Parquet: {error}") from error
 
 
-def _blocks(source: Source, shard: Shard, size: int) -> Blocks:
-    for rows, steps, watched in _batches(source, shard, size, scored=True):
-        yield from until_used(Block(rows, partial(_parse, source, steps, watched)))
-
-
-def records(source: Source, scored: bool = False) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each row's place and wanted values. A table that is `scored` must be given a text column."""
-    for shard in source.shards:
-        for rows, steps, _ in _batches(source, shard, parallel.CHUNK_SIZE, scored):
-            columns = map(ArrowRows(rows.batch, steps, rows.where).values, source.columns)
-            for row, values in enumerate(zip(*columns, strict=True)):
-                yield rows.where(row), dict(zip(source.columns, values, strict=True))
-
-
 def _parse(source: Source, steps: dict[str, Steps], watched: list[str], rows: _Rows) -> Parsed:
     return parse_rows(source, ArrowRows(rows.batch, steps, rows.where), watched)
 
@@ -96,13 +81,10 @@ def _outline(kind: Any) -> Any:
     return ""
 
 
-def _paths(
-    source: Source, schema: Any, name: str, scored: bool
-) -> tuple[dict[str, Steps], list[str]]:
+def _paths(source: Source, schema: Any, name: str) -> tuple[dict[str, Steps], list[str]]:
     """The steps to every column that is wanted or watched, and the names of the watched ones."""
     outline = {field.name: _outline(field.type) for field in schema}
-    if scored:
-        check_chosen(source, paths_in(outline), name)
+    check_chosen(source, paths_in(outline), name)
     paths, watched = {}, id_like(source, schema.names)
     for column in *source.columns, *watched:
         if not (steps := steps_to(outline, column)):
@@ -113,11 +95,10 @@ def _paths(
     return paths, watched
 
 
-def _batches(
-    source: Source, shard: Shard, size: int, scored: bool
-) -> Iterator[tuple[_Rows, dict[str, Steps], list[str]]]:
+def _blocks(source: Source, shard: Shard, size: int) -> Blocks:
     with _opened(shard) as file:
-        paths, watched = _paths(source, file.schema_arrow, shard.name, scored)
+        paths, watched = _paths(source, file.schema_arrow, shard.name)
+        parse = partial(_parse, source, paths, watched)
         names, first = sorted({str(steps[0]) for steps in paths.values()}), shard.lines_before
         for index in range(file.num_row_groups)[shard.start : shard.stop]:
             group = file.metadata.row_group(index)
@@ -128,7 +109,7 @@ def _batches(
                 step = max(1, 2 * size * len(batch) // max(1, batch.nbytes))
                 for start in range(0, len(batch), step):
                     rows = _Rows(shard.name, batch[start : start + step], first + start)
-                    yield rows, paths, watched
+                    yield from until_used(Block(rows, parse))
                 first += len(batch)
 
 

@@ -1,18 +1,28 @@
 """What all formats of table share: which columns are wanted, and what their cells must hold."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any, Protocol
 
+import numpy as np
+
 from fastbleu.errors import Hint, InputError, Option
+from fastbleu.inputs.containers import is_missing
 from fastbleu.readers.formats.base import Source
-from fastbleu.readers.formats.paths import listed
+from fastbleu.readers.formats.paths import listed, paths_in
 from fastbleu.readers.io.cells import Cells
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.text.texts import Texts
+from fastbleu.tokenizers.units import without_trailing_whitespace
 
+# The column that stands for all of a record in JSON, which may then be a bare list.
+WHOLE_RECORD = ""
+
+_SHOWN_CHARACTERS = 60
 _ID_LIKE = re.compile(r"(?i:(?:.*[ _.-])?(?:id|idx|index|uid|uuid|guid|qid)|key)|.*[a-z]I[dD]")
 
 
@@ -53,7 +63,7 @@ def parse_rows(source: Source, rows: Rows, watched: Sequence[str]) -> Parsed:
     reading, parsed = source.reading, Parsed()
     if reading.hyp_column is not None:
         column = reading.hyp_column
-        cells = rows.cells(column) if source.has_pools else _single(rows, column)
+        cells = _pools(source, rows, column) if source.has_pools else _single(rows, column)
         if reading.missing == "empty":
             parsed.absent = cells.lengths == 0
         else:
@@ -73,6 +83,28 @@ def parse_rows(source: Source, rows: Rows, watched: Sequence[str]) -> Parsed:
     if reading.group_by is not None:
         parsed.labels = _unwrapped(rows.values(reading.group_by))
     return parsed
+
+
+def _pools(source: Source, rows: Rows, column: str) -> Cells:
+    """Lists of candidates. A null inside one is refused, since it would shift the later indices."""
+    pools = []
+    for row, cell in enumerate(rows.values(column)):
+        pool = [] if is_missing(cell) else cell
+        # Evaluation harnesses wrap the samples of a request in one more list.
+        if type(pool) is list and len(pool) == 1 and type(pool[0]) is list:
+            pool = pool[0]
+        is_strings = type(pool) is list and set(map(type, pool)) <= {str}
+        if not is_strings or not (pool or source.reading.missing == "empty"):
+            if column == WHOLE_RECORD and type(cell) is dict:
+                check_chosen(source.asking(hyp_column=None), paths_in(cell), rows.where(row))
+            shown = json.dumps(cell, default=repr)[:_SHOWN_CHARACTERS]
+            raise InputError(
+                f"{rows.where(row)} must give candidates as a list of strings, not {shown}",
+                hint="for one in each row, say how many make a pool with -n" * (type(cell) is str),
+            )
+        pools.append(pool)
+    texts = without_trailing_whitespace(Texts.of(chain.from_iterable(pools)))
+    return Cells(texts, np.fromiter(map(len, pools), np.int64, len(pools)))
 
 
 def _unwrapped(cells: list[Any]) -> list[Any]:
