@@ -25,6 +25,7 @@ from fastbleu.metrics.base import TextMetric
 from fastbleu.readers.align.aligned import Assignment, FileChunk, chunks_of_files
 from fastbleu.readers.align.joining import taking_part
 from fastbleu.readers.align.lengths import Extent, common_length, text_length
+from fastbleu.readers.align.passes import FileChunks, Pass
 from fastbleu.readers.align.sharding import Survey, assignments, placed, split, survey
 from fastbleu.readers.formats.base import Source
 from fastbleu.readers.io.blocks import Block
@@ -44,11 +45,11 @@ _TASKS_AHEAD = 3
 
 
 def counting_on(
-    client: Any, sources: Sequence[Source], metrics: Sequence[TextMetric[Any]], keep: bool
+    client: Any, system: Pass, metrics: Sequence[TextMetric[Any]], keep: bool
 ) -> AbstractContextManager[tuple[int | None, Iterator[CountedChunk]]]:
     count = partial(count_assignment, metrics, keep)
     units = [need.unit for metric in metrics for need in metric.needs]
-    return mapping_on(client, sources, count, large=keep, units=units)
+    return mapping_on(client, system.sources, count, large=keep, units=units, aligned=system.chunks)
 
 
 @contextmanager
@@ -60,12 +61,14 @@ def mapping_on(
     large: bool,
     alone: bool = False,
     units: Iterable[Unit] = (),
+    aligned: FileChunks | None = None,
 ) -> Iterator[tuple[int | None, Iterator[Outcome]]]:
     """The number of segments if it is known, and what `function` makes of each run of chunks.
 
     Outcomes come in order, and only a few ahead if they are `large`. A file that is read `alone`
     gives the chunks of `chunks_of_texts`. Workers must have the client's tokenizers for these
-    `units`. Leaving cancels the remaining tasks.
+    `units`. Where the client must align the files, it takes any chunks that are `aligned` already.
+    Leaving cancels the remaining tasks.
     """
     distributed = import_extra("distributed", "dask", "scoring on a cluster")
     if not isinstance(client, distributed.Client) or client.asynchronous:
@@ -73,8 +76,8 @@ def mapping_on(
     ahead = _TASKS_AHEAD * max(1, sum(client.nthreads().values()))
     with closing(_Tasks(client, list(units))) as tasks:
         try:
-            if sources[0].held is not None or taking_part(sources):
-                with closing(chunks_of_files(sources)) as file_chunks:
+            if not sources or sources[0].held is not None or taking_part(sources):
+                with closing(aligned or chunks_of_files(sources)) as file_chunks:
                     sent = (partial(function, batch) for batch in _parsed_batches(file_chunks))
                     yield None, tasks.results("count", sent, ahead)
                 return

@@ -12,8 +12,7 @@ from fastbleu.engine.tally import Tally
 from fastbleu.metrics.base import TextMetric
 from fastbleu.parallel import progress_bar, worker_count
 from fastbleu.readers import Location, Reading
-from fastbleu.readers.align.aligned import chunks_of_files
-from fastbleu.readers.formats.base import Source
+from fastbleu.readers.align.passes import Pass, single_pass
 from fastbleu.readers.formats.sources import sources_of
 from fastbleu.readers.io.blocks import note_absent
 
@@ -86,8 +85,8 @@ def score_files(
         groups=groups,
     )
     collector = Collector()
-    chunks = count_sources(
-        sources_of(hypothesis, _several(references), reading),
+    counted = count_pass(
+        single_pass(sources_of(hypothesis, _several(references), reading), workers),
         checked,
         collector,
         keep=keep_sentences,
@@ -95,12 +94,12 @@ def score_files(
         progress=progress,
         client=client,
     )
-    tallies = summed(chunks, checked)
+    tallies = summed((chunk for _, chunk in counted), checked)
     return results_of(tallies, checked, collector, workers)
 
 
-def count_sources(
-    sources: Sequence[Source],
+def count_pass(
+    systems: Pass,
     metrics: Sequence[TextMetric[Any]],
     collector: Collector,
     *,
@@ -108,32 +107,35 @@ def count_sources(
     workers: int | None,
     progress: bool,
     client: Any,
-    system: str | None = None,
-) -> Generator[CountedChunk, None, None]:
-    """The segments in order, a chunk at a time. If `keep`, each tally has one block of rows.
+    is_alone: bool = True,
+) -> Generator[tuple[str, CountedChunk], None, None]:
+    """Each system's segments in order, a chunk at a time, with the system's name.
 
     There is at least one chunk. Files of unequal length may be an error only after the last.
-    Findings name the `system`, where there are several.
+    If `keep`, each tally has one block of rows. Findings name their system, unless it `is_alone`.
     """
     worker_count(workers)
-    absent = 0
+    ends, absent = dict.fromkeys(systems.names, 0), dict.fromkeys(systems.names, 0)
     with ExitStack() as stack:
+        stack.enter_context(closing(systems.chunks))
         chunks: Iterable[CountedChunk]
         if client is None:
-            file_chunks = stack.enter_context(closing(chunks_of_files(sources, workers=workers)))
-            total = None
-            chunks = count_file_chunks(file_chunks, metrics, keep, workers)
+            total, chunks = None, count_file_chunks(systems.chunks, metrics, keep, workers)
         else:
             from fastbleu.engine.cluster import counting_on
 
-            total, chunks = stack.enter_context(counting_on(client, sources, metrics, keep))
+            total, chunks = stack.enter_context(counting_on(client, systems, metrics, keep))
         advance = stack.enter_context(progress_bar(progress, total))
         for chunk in chunks:
-            collector.report(chunk.findings, system)
+            # The systems take turns, so a chunk continues the first one that ends where it starts.
+            name = next(name for name, end in ends.items() if end == chunk.first)
+            ends[name] += len(chunk)
+            absent[name] += chunk.absent
+            collector.report(chunk.findings, None if is_alone else name)
             advance(len(chunk))
-            absent += chunk.absent
-            yield chunk
-    note_absent(sources[0].name, absent)
+            yield name, chunk
+    for name, count in absent.items():
+        note_absent(name, count)
 
 
 def summed(chunks: Iterable[CountedChunk], metrics: Sequence[TextMetric[Any]]) -> list[Tally]:

@@ -41,14 +41,6 @@ class GroupSums(Stored):
     def labels(self) -> Labels:
         return Labels(np.concatenate(self.codes), list(self.places))
 
-    def holds_segments_of(self, other: "GroupSums") -> bool:
-        """Whether the groups are the same, as far as what both have kept can tell."""
-        ours, theirs = (dict(zip(one.places, one.segments, strict=True)) for one in (self, other))
-        if ours != theirs or not (self.codes and other.codes):
-            return ours == theirs
-        same_order = list(ours) == list(theirs)
-        return same_order and np.array_equal(self.labels.codes, other.labels.codes)
-
     def copy(self) -> "GroupSums":
         return GroupSums(dict(self.places), self.segments.copy(), self.sums.copy(), [*self.codes])
 

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.findings import Caveat
 from fastbleu.errors import (
     Hint,
     InputError,
-    InputWarning,
     Option,
     check_choice,
     check_integer,
     counted,
-    warn,
 )
 from fastbleu.metrics.base import Result
 from fastbleu.ranking import resampling
@@ -85,13 +85,11 @@ class Plan(Stored):
             return list(values)
         if self._least_p(len(values)) >= SIGNIFICANCE_LEVEL:
             enough = Option(self._draws_name, round(len(values) / SIGNIFICANCE_LEVEL))
-            warn(
-                InputWarning(
-                    f"after Holm's correction for {counted(len(values), 'pair')}, "
-                    f"{self._draws:,} {self._draws_name} cannot give p < {SIGNIFICANCE_LEVEL}",
-                    hint=Hint.naming("use {} or more", enough),
-                )
+            problem = (
+                f"after Holm's correction for {counted(len(values), 'pair')}, "
+                f"{self._draws:,} {self._draws_name} cannot give p < {SIGNIFICANCE_LEVEL}"
             )
+            Collector().report([Caveat(problem, hint=Hint.naming("use {} or more", enough))])
         return resampling.holm(values)
 
     @property

@@ -38,6 +38,7 @@ class System(NamedTuple):
 
     corpus: Corpus
     labels: Labels | None = None
+    lines: Int64s | None = None  # each segment's place among outside scores, if not its own
 
 
 # Reads one system. Its errors name the system.
@@ -171,7 +172,7 @@ class _Scorer:
         corpus, labels = system.corpus, system.labels
         try:
             outside = {
-                scores: scores._result(name, len(corpus))
+                scores: _in_order(scores._result(name, len(corpus)), system.lines)
                 for scores in self.measures
                 if isinstance(scores, Scores)
             }
@@ -223,6 +224,14 @@ class _Scorer:
         return fits and bool(corpus.references.sizes.sum() <= _MOST_CHARACTERS_KEPT)
 
 
+def _with_rows(result: Result[Any], rows: Int64s) -> Result[Any]:
+    return replace(result, sums=column_sums(rows), segments=len(rows), _rows=rows)
+
+
+def _in_order(result: Result[Any], lines: Int64s | None) -> Result[Any]:
+    return result if lines is None else _with_rows(result, result.statistics[lines])
+
+
 def _scored(results: Results, lengths: Int64s | None, labels: Labels | None) -> Scored:
     """With each group's results. Those that share their rows, as in a grid, still share them."""
     whole = Scored(results, None if lengths is None else lengths_of(lengths))
@@ -232,13 +241,9 @@ def _scored(results: Results, lengths: Int64s | None, labels: Labels | None) -> 
     parts = {key: labels.split(rows) for key, rows in tables.items()}
     length_parts = None if lengths is None else labels.split(lengths)
 
-    def of_group(result: Result[Any], place: int) -> Result[Any]:
-        rows = parts[id(result.statistics)][place]
-        return replace(result, sums=column_sums(rows), segments=len(rows), _rows=rows)
-
     groups = {
         label: Scored(
-            [of_group(result, place) for result in results],
+            [_with_rows(result, parts[id(result.statistics)][place]) for result in results],
             None if length_parts is None else lengths_of(length_parts[place]),
         )
         for place, label in enumerate(labels.values)

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fastbleu.checks.collector import Collector
+from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError, counted
+from fastbleu.metrics.base import Metric
 from fastbleu.parallel import stop_if_abandoned
 from fastbleu.ranking.naming import metric_labels
 from fastbleu.ranking.plan import SIGNIFICANCE_LEVEL, Plan, Results, in_rows
@@ -28,6 +30,23 @@ class Scored(NamedTuple):
 
 # A system's name, with its results or with the reason why it has none.
 Outcome = tuple[str, Scored | InputError]
+
+
+def scored_from(
+    tallies: Sequence[Tally], metrics: Sequence[Metric[Any]], workers: int | None
+) -> Scored:
+    """The results of a system that was counted as it was read, with any groups."""
+    results = [own.result(metric, workers) for own, metric in zip(tallies, metrics, strict=True)]
+    groups = defaultdict[Hashable, Scored](lambda: Scored([]))
+    for tally, result in zip(tallies, results, strict=True):
+        if (sums := tally.groups) is None:
+            continue
+        parts = sums.labels.split(result.statistics) if tally.blocks else None
+        for label, at in sums.places.items():
+            size, rows = int(sums.segments[at]), parts[at] if parts else None
+            own = result.metric.result(sums.sums[at], size, result.source, rows, workers)
+            groups[label].results.append(own)
+    return Scored(results, groups=dict(groups))
 
 
 def table_of(

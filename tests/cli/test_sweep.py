@@ -221,7 +221,7 @@ def test_tables_that_hold_their_references(sweep, write_lines):
     status, out, err = sweep(f"{tables} --baseline step2 --keep-going")
     notes = "not scored: turned\nnot scored: unfinished\n"
     assert (status, out.replace(notes, "")) == (1, ranked[1])
-    assert "turned.jsonl has other references than step2.jsonl" in err
+    assert "turned.jsonl has other references than step1.jsonl" in err
     assert "unfinished.jsonl has 1 row, but step2.jsonl has 40" in err
     assert "no references were given" in sweep("-i runs/*/hyp.txt ref.txt")[2]
 

@@ -19,10 +19,11 @@ from fastbleu import parallel
 from fastbleu.checks.collector import Collector
 from fastbleu.cli.options import reading as reading_options
 from fastbleu.engine import cluster
-from fastbleu.engine.files import count_sources
+from fastbleu.engine.files import count_pass
 from fastbleu.readers import Reading
 from fastbleu.readers.align import sharding
 from fastbleu.readers.align.aligned import chunks_of_files
+from fastbleu.readers.align.passes import single_pass
 from fastbleu.readers.formats.sources import sources_of
 from tests.support.generated import edited, sentences
 
@@ -35,7 +36,8 @@ COLUMNS = {"hyp_column": "prediction", "ref_column": "reference"}
 
 def counted(sources, client, keep):
     options = {"keep": keep, "workers": None, "progress": False, "client": client}
-    return count_sources(sources, METRICS, Collector(), **options)
+    counted = count_pass(single_pass(sources, None), METRICS, Collector(), **options)
+    return (chunk for _, chunk in counted)
 
 
 @pytest.fixture(scope="module")

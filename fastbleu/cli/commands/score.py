@@ -20,7 +20,7 @@ from fastbleu.errors import InputError
 from fastbleu.metrics.base import TextMetric
 from fastbleu.ranking.plan import Plan, sacrebleu_plan
 from fastbleu.ranking.table import Table
-from fastbleu.ranking.tabulation import Scored, table_of
+from fastbleu.ranking.tabulation import scored_from, table_of
 from fastbleu.reports.scores import Style, scores_json, scores_of, scores_text
 
 # sacrebleu sorts the metrics of a corpus by name, except in a paired test, and scripts count on
@@ -87,7 +87,7 @@ def _check_systems(args: argparse.Namespace, systems: int) -> None:
 def _table(args: argparse.Namespace, metrics: Sequence[TextMetric[Any]]) -> Table:
     """The systems with their groups, their intervals and their p-values against the first."""
     plan = _plan(args)
-    totals: dict[int, list[Tally]] = defaultdict(lambda: list(map(Tally.empty, metrics)))
+    totals: dict[str, list[Tally]] = defaultdict(lambda: list(map(Tally.empty, metrics)))
     for system, chunk in count_systems(
         args,
         metrics,
@@ -97,16 +97,10 @@ def _table(args: argparse.Namespace, metrics: Sequence[TextMetric[Any]]) -> Tabl
     ):
         for total, tally in zip(totals[system], chunk.tallies, strict=True):
             total.add(tally)
-
-    def scored(tallies: list[Tally]) -> Scored:
-        results = [own.result(m, args.workers) for own, m in zip(tallies, metrics, strict=True)]
-        parts = [result.by() for result in results] if args.grouped else [{}]
-        groups = {label: Scored([part[label] for part in parts]) for label in parts[0]}
-        return Scored(results, groups=groups)
-
     names = _names(args, len(totals))
     plan = replace(plan, baseline=names[0] if args.test else None)
-    systems = zip(names, map(scored, totals.values()), strict=True)
+    scored = (scored_from(tallies, metrics, args.workers) for tallies in totals.values())
+    systems = zip(names, scored, strict=True)
     return table_of(systems, plan, is_alone=len(names) == 1, workers=args.workers)
 
 

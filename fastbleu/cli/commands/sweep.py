@@ -11,6 +11,8 @@ from typing import IO, Any
 from fastbleu.analysis.changes import CHANGES_BY, changes_between
 from fastbleu.analysis.significance import Comparison, check_several
 from fastbleu.analysis.sweep import Sweep
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.findings import Caveat
 from fastbleu.cli import in_shell_words, tell
 from fastbleu.cli.options.metrics import add_metric_options
 from fastbleu.cli.options.outside_scores import (
@@ -21,7 +23,7 @@ from fastbleu.cli.options.outside_scores import (
 from fastbleu.cli.options.reading import add_group_options, add_input_options, reading_from
 from fastbleu.cli.output import add_output_options, destination, format_from
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
-from fastbleu.errors import InputError, check_integer, counted, warn
+from fastbleu.errors import InputError, check_integer, counted
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.ranking.naming import check_name, names_of_paths
 from fastbleu.ranking.plan import Plan, checked_plan
@@ -29,7 +31,7 @@ from fastbleu.ranking.resampling import DEFAULT_RESAMPLES, DEFAULT_SEED
 from fastbleu.ranking.scoring import System, scored_table
 from fastbleu.ranking.table import Table
 from fastbleu.readers import Reading
-from fastbleu.readers.align.systems import Systems
+from fastbleu.readers.align.systems import WholeSystems
 from fastbleu.readers.io.locations import check_stdin_once, matching, paths_of
 from fastbleu.reports.plot import draw_scores, require_matplotlib
 from fastbleu.reports.sheet import FORMATS, Report
@@ -75,7 +77,9 @@ def _scored(
 ) -> tuple[Table, Report]:
     """The ranking, and what is to be shown of it."""
     measures = score_files.among_metrics(args)
-    systems = Systems(args.references, reading, args.workers)
+    # A baseline that -i lacks is listed first, but the choice of baseline must not set the order.
+    order = list(dict.fromkeys([*matching(args.input), *paths.values()]))
+    systems = WholeSystems(order, args.references, reading, args.workers)
     kept: dict[str, Corpus] = {}
 
     def load(name: str) -> System:
@@ -83,7 +87,7 @@ def _scored(
         score_files.check(name, len(corpus))
         if args.changes:
             kept[name] = corpus
-        return System(corpus, systems.labels)
+        return System(corpus, systems.labels, systems.lines)
 
     table = scored_table(
         {name: partial(load, name) for name in paths},
@@ -268,7 +272,9 @@ def _warn_of_references(systems: list[str], references: list[str], reading: Read
     for path in systems:
         # A table may well hold both, in different columns.
         if os.path.realpath(path) in known and reading.hyp_column is None:
-            warn(f"{path} is scored as a system, but it is also a reference")
+            Collector().report(
+                [Caveat(f"{path} is scored as a system, but it is also a reference")]
+            )
 
 
 def _quoted(before: Corpus, after: Corpus, index: int) -> tuple[str, str, str]:

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from fastbleu.arrays import Floats
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.findings import Caveat
 from fastbleu.cli.options.grid import grid_metrics
-from fastbleu.errors import InputError, InputWarning, counted, warn
+from fastbleu.errors import InputError, counted
 from fastbleu.metrics.catalogue import BY_NAME
 from fastbleu.metrics.outside import MAX_OUTSIDE_SCORE, Scores, check_score_count
 from fastbleu.ranking.naming import names_of_paths
@@ -128,10 +130,9 @@ def _check_order(name: str, scores: list[str], systems: list[str]) -> None:
     ours, theirs = names_of_paths(scores), names_of_paths(systems)
     if ours != theirs and sorted(ours) == sorted(theirs):
         at = next(at for at in range(len(ours)) if ours[at] != theirs[at])
-        warn(
-            InputWarning(
-                f"{scores[at]} is taken as the {name} of {systems[at]}, "
-                "but its name is that of another system",
-                hint="list the files in the order of -i, or quote both patterns",
-            )
+        problem = (
+            f"{scores[at]} is taken as the {name} of {systems[at]}, "
+            "but its name is that of another system"
         )
+        hint = "list the files in the order of -i, or quote both patterns"
+        Collector().report([Caveat(problem, hint=hint)])

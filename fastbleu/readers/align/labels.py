@@ -27,8 +27,13 @@ def labels_in(cells: list[Any]) -> Labels:
     return Labels(plain.codes[labels.codes], plain.values)
 
 
-def check_same_labels(parsed: Parsed, name: str, first: Labels, first_name: str) -> None:
-    """Refuse a table that has labels, but other ones. Rows that it lacks have no say."""
+def check_same_labels(
+    parsed: Parsed, name: str, first: Labels, first_name: str, before: int
+) -> None:
+    """Refuse a table that has labels, but other ones. Rows that it lacks are not compared.
+
+    `before` counts the segments that came before these.
+    """
     if parsed.labels is None:
         return
     own = labels_in(parsed.labels)
@@ -46,7 +51,7 @@ def check_same_labels(parsed: Parsed, name: str, first: Labels, first_name: str)
         row = int(differs.argmax())
         ours, theirs = (labels.values[labels.codes[row]] for labels in (own, first))
         raise InputError(
-            f"{name} has {_shown(ours)} for segment {row + 1:,}, "
+            f"{name} has {_shown(ours)} for segment {before + row + 1:,}, "
             f"but {first_name} has {_shown(theirs)}",
             hint=Hint.naming(
                 "group by a column on which the tables agree, or give the labels with {}",

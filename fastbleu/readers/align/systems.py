@@ -1,148 +1,223 @@
-"""Many systems, each read whole against the same references."""
+"""Several systems' files, aligned in one order: the references', or else the first file's.
+
+If the systems' files bring the references or the labels, those of the first file hold for all,
+and no other file may contradict them.
+"""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from fastbleu.errors import Hint, InputError, Option
-from fastbleu.inputs.advice import Advisor
+from fastbleu.arrays import Int64s
+from fastbleu.checks.collector import Collector
+from fastbleu.errors import InputError
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.inputs.labels import Labels
 from fastbleu.readers.align.aligned import FileChunk, Segments, chunks_of_files
-from fastbleu.readers.align.labels import check_same_labels
 from fastbleu.readers.align.lengths import no_segments
+from fastbleu.readers.align.passes import FileChunks, Pass, pass_in_step
 from fastbleu.readers.align.whole_files import held, whole
 from fastbleu.readers.formats.base import Source
 from fastbleu.readers.formats.batches import lacks_column
 from fastbleu.readers.formats.sources import (
     check_together,
     hypothesis_source,
+    leader_of,
     reference_sources,
     sources_of,
     with_columns,
 )
-from fastbleu.readers.io.blocks import note_absent
-from fastbleu.readers.io.cells import first_difference, joined, last_filled, merged
+from fastbleu.readers.io.blocks import Block
+from fastbleu.readers.io.cells import Cells, last_filled, whole_numbers
 from fastbleu.readers.io.locations import STDIN, Location
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.readers.options import Reading
 from fastbleu.text.texts import Texts
 
+# How many systems are compared with the first in one pass. More would shrink their chunks.
+_SYSTEMS_IN_STEP = 8
 
-class Systems:
-    """Every corpus has the same segments in the same order. The first system settles them.
 
-    With no `references`, each system's file has its own, and they must agree. `labels` and `ids`
-    are known once a system has been read, and are None where the files give none.
-    """
+class _Alignment:
+    """What the systems share, and how each is read beside that."""
 
     def __init__(
-        self, references: Sequence[Location], reading: Reading, workers: int | None = None
+        self, references: Sequence[Location], reading: Reading, workers: int | None
     ) -> None:
-        self._workers, self._advisor = workers, Advisor([])
-        self._reading = replace(reading, keep_ids=not references, groups=None)
         shared = reference_sources(references, reading) if references else []
         column = reading.group_by
-        if column and any(s.is_table and not lacks_column(s, column) for s in shared):
-            self._reading = replace(self._reading, group_by=None)
-        else:
-            column = None
-        wanted = replace(reading, keep_columns=(), keep_ids=bool(shared), group_by=column)
-        self._shared = list(map(held, with_columns(shared, wanted)))
-        for source in self._shared:
-            if not source.held:
-                raise no_segments(source)
-        self._has_references = bool(references)
+        in_shared = column and any(s.is_table and not lacks_column(s, column) for s in shared)
+        self.shared = with_columns(
+            shared, reading if in_shared else replace(reading, group_by=None)
+        )
+        self.model: Source | None = None  # the first system, if it has references or labels
+        self._reading = replace(reading, groups=None, group_by=None if in_shared else column)
+        self._has_references, self._workers = bool(references), workers
+        self._first: tuple[str, int] | None = None  # its name and its number of segments
         if not references and not reading.ref_columns:
-            # Said now rather than of each system, unless they are logs with their own references.
-            sources_of(STDIN, [], self._reading)
-        self._first: tuple[Source, Parsed, Corpus] | None = None
-        self.labels: Labels | None = None
-        self.ids: list[Any] | None = None
+            sources_of(STDIN, [], self._reading)  # refuses options that suit no system's file
 
-    def read(self, path: str) -> Corpus:
-        with _naming(path):
-            sources = self._sources(path)
-            chunks = chunks_of_files(sources, workers=self._workers)
-            if self._first is None:
-                return self._settle(sources[0], whole(sources[0], chunks, self._advisor))
-            first_source, first, corpus = self._first
-            if self._has_references:
-                parsed = whole(sources[0], chunks, self._advisor)
-            else:
-                own = replace(sources[0], held=whole(sources[0], chunks, self._advisor))
-                parsed = self._beside(own, first_source, first)
-            assert parsed.hypotheses is not None
-            hypotheses = _as_long_as(parsed.hypotheses, path, len(corpus), first_source.name)
-            if self._reading.group_by is not None and self.labels is not None:
-                check_same_labels(parsed, path, self.labels, first_source.name)
-            return Corpus(hypotheses, corpus.references, corpus.groups)
+    @property
+    def needs_model(self) -> bool:
+        return not self._has_references or self._reading.group_by is not None
 
-    def _sources(self, path: str) -> list[Source]:
+    def source_of(self, path: str) -> Source:
+        """A system's file. Only the model must have the column to group by."""
         reading = self._reading
-        if self._first is not None and reading.group_by is not None:
+        if self.model is not None and reading.group_by is not None:
             source = hypothesis_source(path, reading)
             if not source.is_table or lacks_column(source, reading.group_by):
                 reading = replace(reading, group_by=None)
         if not self._has_references:
-            return [*sources_of(path, [], reading), *(self._shared if self._first is None else [])]
-        sources = [*with_columns([hypothesis_source(path, reading)], reading), *self._shared]
-        check_together(sources, reading)
-        return sources
+            return _as_one_source(sources_of(path, [], reading))
+        (source,) = with_columns([hypothesis_source(path, reading)], reading)
+        check_together([source, *self.shared], reading)
+        return source
 
-    def _settle(self, source: Source, parsed: Parsed) -> Corpus:
-        segments = Segments.of(parsed)
-        self._first = source, parsed, segments.corpus
-        self.labels = segments.labels
-        self.ids = parsed.kept.get(self._reading.id_column or "id")
-        return segments.corpus
+    def pass_over(self, systems: Sequence[Source]) -> Pass:
+        found = pass_in_step(systems, self.shared, self.model, self._workers)
+        if len(systems) > 1:
+            return found
+        return found._replace(chunks=self._as_long_as_first(systems[0].name, found.chunks))
 
-    def _beside(self, source: Source, first_source: Source, first: Parsed) -> Parsed:
-        """The rows of a file that has references of its own, in the first file's order."""
-        leader = replace(first_source, has_hypotheses=False, held=replace(first, hypotheses=None))
-        parts = []
-        for file_chunk in chunks_of_files([source, leader], workers=self._workers):
-            check_same_references(file_chunk, [source, leader], self._reading)
-            parts.append(file_chunk.blocks[0].parsed())
-        parsed = Parsed.joined(parts)
-        assert source.held is not None
-        note_absent(source.name, parsed.absent_count - source.held.absent_count)
-        return parsed
+    def _as_long_as_first(self, name: str, chunks: FileChunks) -> FileChunks:
+        """Blank lines that end the references are segments if the first system has them too."""
+        end = 0
+        with closing(chunks):
+            for chunk in chunks:
+                end = chunk.first + len(chunk)
+                yield from _before_end(chunk, name, *self._first) if self._first else [chunk]
+        if self._first is None:
+            self._first = name, end
+        elif end < self._first[1]:
+            yield _blank_after(chunk, self._first[1] - end)
 
 
-def check_same_references(
-    file_chunk: FileChunk, sources: Sequence[Source], reading: Reading
-) -> None:
-    """Tables that bring their own references can be compared only if those agree, row for row."""
-    *others, first = (block.parsed() for block in file_chunk.blocks)
-    for source, other in zip(sources, others, strict=False):
-        rows = slice(None) if other.absent is None else np.flatnonzero(~other.absent)
-        ours, theirs = (
-            merged([cells[rows] for cells in part.references]) for part in (other, first)
+def passes_over(
+    paths: Sequence[str],
+    references: Sequence[Location],
+    reading: Reading,
+    *,
+    one_by_one: bool = False,
+    workers: int | None = None,
+) -> Iterator[Pass]:
+    """The systems in turn, as their files are read. Finish each pass before taking the next.
+
+    Several share a pass where that spares reading a file again, unless they must go `one_by_one`.
+    """
+    alignment = _Alignment(references, reading, workers)
+    first = alignment.source_of(paths[0])
+    alignment.model = first if alignment.needs_model else None
+    repeated = [*alignment.shared, *[first] * alignment.needs_model]
+    size = _SYSTEMS_IN_STEP if alignment.needs_model else 1
+    if any(shard.is_stream for one in repeated if one.held is None for shard in one.shards):
+        size = len(paths)
+    size = 1 if one_by_one else size
+    for start in range(0, len(paths), size):
+        places = range(start, min(start + size, len(paths)))
+        yield alignment.pass_over(
+            [alignment.source_of(paths[at]) if at else first for at in places]
         )
-        if np.array_equal(ours[1], theirs[1]) and first_difference(ours[0], theirs[0]) is None:
-            continue
-        problem = f"{source.name} has other references than {sources[-1].name}"
-        if source.has_ids:
-            raise InputError(f"{problem} under the same ids")
-        raise InputError(
-            f"{problem}, or has them in another order",
-            hint=Hint.naming("if the rows have ids, join them with {}", Option("id_column")),
-        )
 
 
-def _as_long_as(hypotheses: Texts, name: str, length: int, first_name: str) -> Texts:
-    """Blank lines that end the references are segments if the first system has them too."""
-    if last_filled(hypotheses) > length:
-        raise InputError(
-            f"{name} has {len(hypotheses):,} segments, but {first_name} has {length:,}"
-        )
-    if len(hypotheses) >= length:
-        return hypotheses[:length]
-    return joined([hypotheses, Texts.of([""] * (length - len(hypotheses)))])
+class WholeSystems:
+    """The systems in memory, in any sequence. The first of `paths` that can be read leads.
+
+    `labels` and `lines` are known once a system has been read. `lines` gives each segment's line,
+    from 0, in a file with a number for each segment, and is None if that is its own position.
+    """
+
+    def __init__(
+        self,
+        paths: Sequence[str],
+        references: Sequence[Location],
+        reading: Reading,
+        workers: int | None = None,
+    ) -> None:
+        self._alignment, self._collector = _Alignment(references, reading, workers), Collector()
+        self._alignment.shared = list(map(held, self._alignment.shared))
+        for source in self._alignment.shared:
+            if not source.held:
+                raise no_segments(source)
+        self._untried = iter(paths)
+        self._failures: dict[str, InputError] = {}
+        self._first: tuple[str, Corpus] | None = None
+        self.labels: Labels | None = None
+        self.lines: Int64s | None = None
+
+    def read(self, path: str) -> Corpus:
+        while self._first is None and path not in self._failures:
+            self._try_as_first(next(self._untried))
+        if self._first is None or path in self._failures:
+            raise self._failures[path]
+        first_path, corpus = self._first
+        if path == first_path:
+            return corpus
+        with _naming(path):
+            hypotheses = self._whole(self._alignment.source_of(path)).hypotheses
+        assert hypotheses is not None
+        return replace(corpus, hypotheses=hypotheses)
+
+    def _try_as_first(self, path: str) -> None:
+        alignment = self._alignment
+        try:
+            with _naming(path):
+                source = alignment.source_of(path)
+                source = held(source) if alignment.needs_model else source
+                segments = Segments.of(self._whole(source))
+        except InputError as error:
+            self._failures[path] = error.at(error.place)  # without the text in its traceback
+            return
+        alignment.model = source if alignment.needs_model else None
+        self._first, self.labels = (path, segments.corpus), segments.labels
+        self.lines = _lines_by_id([source, *alignment.shared])
+
+    def _whole(self, source: Source) -> Parsed:
+        return whole(source, self._alignment.pass_over([source]).chunks, self._collector)
+
+
+def _as_one_source(sources: Sequence[Source]) -> Source:
+    """A log with hypotheses and references is two sources, which are joined in memory."""
+    if len(sources) == 1:
+        return sources[0]
+    parts = [
+        replace(chunk.parsed(), ids=chunk.blocks[1].parsed().ids)
+        for chunk in chunks_of_files(sources)
+    ]
+    return replace(sources[0], held=Parsed.joined(parts))
+
+
+def _lines_by_id(sources: Sequence[Source]) -> Int64s | None:
+    """A decoder's log has its segments out of order, and their ids are the numbers of lines."""
+    leader = sources[leader_of(sources)]
+    if not leader.format.is_ranked or leader.held is None or leader.held.ids is None:
+        return None
+    return np.argsort(np.argsort(whole_numbers(leader.held.ids)))
+
+
+def _before_end(chunk: FileChunk, name: str, first_name: str, length: int) -> list[FileChunk]:
+    """The chunk without the segments past `length`, whose hypotheses must be blank."""
+    rows = max(0, length - chunk.first)
+    if rows >= len(chunk):
+        return [chunk]
+    beyond = chunk.blocks[0][rows:].parsed().hypotheses
+    if beyond is not None and last_filled(beyond):
+        raise InputError(f"{name} has text after segment {length:,}, the last of {first_name}")
+    return [FileChunk([block[:rows] for block in chunk.blocks], chunk.first)] if rows else []
+
+
+def _blank_after(chunk: FileChunk, rows: int) -> FileChunk:
+    like, blank = chunk.parsed(), Texts.of([""] * rows)
+    parsed = Parsed(
+        blank,
+        [Cells(blank) for _ in like.references],
+        labels=None if like.labels is None else [""] * rows,
+        absent=None if like.absent is None else np.zeros(rows, np.bool_),
+        signed=like.signed,
+    )
+    return FileChunk([Block.of(parsed)], chunk.first + len(chunk))
 
 
 @contextmanager
