@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -220,6 +221,12 @@ def test_a_cluster_prints_the_same(command):
             job = f"ref.txt ref2.txt -i {flags}".split()
             status, output, _ = command(*job, "--scheduler", cluster.scheduler_address)
             assert (status, output) == command(*job)[:2]
+        Path("a.csv").write_text("id,h,r\n1,a b,a b\n2,x y,c d\n")
+        Path("b.csv").write_text("id,h,r\n2,x y,c d\n1,a b,a b\n")
+        Path("labels.txt").write_text("good\nbad\n")
+        job = "-i a.csv b.csv --hyp-column h --ref-column r --id-column id --groups labels.txt"
+        remote = command(*job.split(), "--scheduler", cluster.scheduler_address)
+        assert remote[:2] == (0, command(*job.split())[1])
 
 
 def modules_loaded_by(*arguments):

@@ -222,7 +222,7 @@ def test_tables_that_hold_their_references(sweep, write_lines):
     notes = "not scored: turned\nnot scored: unfinished\n"
     assert (status, out.replace(notes, "")) == (1, ranked[1])
     assert "turned.jsonl has other references than step1.jsonl" in err
-    assert "unfinished.jsonl has 1 row, but step2.jsonl has 40" in err
+    assert "step1.jsonl has 40 rows, but unfinished.jsonl has 1 row" in err
     assert "no references were given" in sweep("-i runs/*/hyp.txt ref.txt")[2]
 
 
