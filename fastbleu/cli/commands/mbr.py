@@ -112,7 +112,7 @@ def _write_json(
         rows = slice(start, start + _ROWS_AT_ONCE)
         indices = result.indices[rows].tolist()
         pools = [pool.tolist() for pool in result.utilities[rows]]
-        fields = {"id": list(ids[rows])} if ids else {}
+        fields: dict[str, list[Any]] = {"id": list(ids[rows])} if ids else {}
         fields |= {"index": indices, "text": winners[rows]}
         fields |= {"score": list(map(getitem, pools, indices)), "scores": pools}
         output.write(json_lines(fields, JSON_FORMAT))
