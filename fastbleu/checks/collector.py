@@ -1,6 +1,6 @@
 """The one place where a finding becomes an error, a note, a warning or nothing."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from enum import Enum, auto
 
 from fastbleu.checks.findings import Fault, Finding, Repair
@@ -24,7 +24,7 @@ class Collector:
 
     def __init__(self, stance: Stance = Stance.SCORE, *, as_is: bool = False) -> None:
         self.stance, self.as_is = stance, as_is
-        self._told: dict[Hashable, set[str | None]] = {}
+        self._told: dict[object, set[str | None]] = {}
 
     @property
     def repairs(self) -> bool:

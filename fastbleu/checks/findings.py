@@ -1,7 +1,7 @@
 """What a check can find. The class of a finding says which rule applies to it."""
 
 import copy
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import ClassVar, Self
 
 from fastbleu.errors import Hint, InputError, InputWarning, Place
@@ -29,7 +29,7 @@ class Finding(InputWarning):
         self.shared = shared
 
     @property
-    def kind(self) -> Hashable:
+    def kind(self) -> object:
         """A call tells one finding of each kind: the subclass, or without one the wording."""
         return self.problem if type(self) in (Caveat, Repair, Fault) else type(self)
 
@@ -85,7 +85,7 @@ class Note(InputWarning):
 
 def distinct(findings: Iterable[Finding]) -> list[Finding]:
     """The first of each kind, so that findings do not pile up over the chunks of a long file."""
-    firsts: dict[Hashable, Finding] = {}
+    firsts: dict[object, Finding] = {}
     for finding in findings:
         firsts.setdefault(finding.kind, finding)
     return list(firsts.values())

@@ -1,7 +1,7 @@
 """Padding, and start or end ids. These read plain Python rows of strings or of ids."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -23,7 +23,7 @@ class StrayToken(Caveat):
     """A special token, a subword mark or padding. One is told for each side."""
 
     @property
-    def kind(self) -> Hashable:
+    def kind(self) -> object:
         return StrayToken, self.shared
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from fastbleu.checks.collector import Collector
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError
-from fastbleu.inputs.advice import Advisor
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.matching.pairs import CutReferences
 from fastbleu.metrics.base import Metric, TextMetric, chunks_for, statistics
@@ -38,10 +37,6 @@ def check_metric(metric: object) -> None:
     elif isinstance(metric, FunctionType):
         given = f"the function {metric.__name__}"
     raise InputError(f"a metric is an object such as fb.BLEU() or fb.ChrF(), not {given}")
-
-
-def advisor_for(metrics: Iterable[TextMetric[Any]]) -> Advisor:
-    return Advisor(list(metrics))
 
 
 def results_of(
