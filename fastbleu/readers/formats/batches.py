@@ -19,10 +19,15 @@ from fastbleu.readers.io.parsed import Parsed
 # With very many files, a chunk grows so that each still supplies a worthwhile block.
 _MOST_SHARES = 16
 
+# Systems that are read in step are counted apart, so up to this many get a chunk each.
+_MOST_CHUNKS = 4
+
 
 def readers_of(sources: Sequence[Source]) -> list[Blocks]:
     """Blocks that fill a chunk together. A log that holds both sides is read once."""
-    size = max(1, parallel.CHUNK_SIZE // min(len(sources), _MOST_SHARES))
+    systems = sum(source.has_hypotheses for source in sources)
+    shares = min(len(sources) / min(max(systems, 1), _MOST_CHUNKS), _MOST_SHARES)
+    size = max(1, int(parallel.CHUNK_SIZE / shares))
     files = [(source.format, source.shards) for source in sources[:2] if source.held is None]
     if len(files) < 2 or files[0] != files[1] or not (both_sides := sources[0].format.both_sides):
         return [blocks_of(source, size) for source in sources]
