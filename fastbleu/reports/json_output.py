@@ -27,7 +27,7 @@ def json_lines(fields: Mapping[str, Any], kind: Format, kept: Mapping[str, list[
     list. JSON has no infinity and no NaN: a score is then "inf" or null, and a kept cell null.
     """
     version = {"format": kind.version}
-    cells = columns_beside({**fields, **version}, kept).kept
+    cells = columns_beside({name: [] for name in [*fields, *version]}, kept).kept
     places, columns = [], []
     for name, value in {**fields, **cells, **version}.items():
         if isinstance(value, list):
