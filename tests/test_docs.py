@@ -2,6 +2,9 @@
 
 A page's `python` blocks share one namespace. In them, a comment after `print(...)` is its output.
 In `console` blocks, the lines after a `$ ` command are its stdout. "..." stands for any text.
+An `sh` block must run without an error, and one inside an HTML comment can make the files for it.
+Its lines that install or build are checked and not run. A block that names a network address needs
+other machines, so only the flags of its commands are checked.
 """
 
 import contextlib
@@ -10,14 +13,18 @@ import io
 import math
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 import fastbleu as fb
+from fastbleu import cli
+from fastbleu.cli.parser import Parser
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -45,19 +52,66 @@ def run_python(code, namespace):
     exec(compile(code, code, "exec"), namespace.setdefault("globals", {"print": checked_print}))
 
 
-def run_console(block):
+def run_bash(script):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(
+        ["bash", "-c", script],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        env=os.environ | {"PATH": path},
+    )
+    assert done.returncode == 0, f"{script}\n{done.stderr}"
+    return done.stdout
+
+
+def run_console(block):
     for command, expected in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
-        done = subprocess.run(
-            ["bash", "-c", command],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            env=os.environ | {"PATH": path},
-        )
-        assert done.returncode == 0, f"{command}\n{done.stderr}"
+        printed = run_bash(command)
         if expected.strip():
-            assert_reads(done.stdout, expected, command)
+            assert_reads(printed, expected, command)
+
+
+def run_sh(block):
+    script = []
+    for line in block.replace("\\\n", " ").splitlines():
+        if line.startswith("pip install "):
+            check_requirements(shlex.split(line, comments=True)[2:])
+        elif line.startswith("scripts/"):
+            assert os.access(ROOT / line.split()[0], os.X_OK), f"{line} is no script"
+        elif "://" not in block:
+            script.append(line)
+        elif line.startswith("fastbleu "):
+            check_flags(shlex.split(line, comments=True)[1:])
+    if script:
+        run_bash("\n".join(["set -eo pipefail", *script]))
+
+
+def check_requirements(wanted):
+    """The docs install only this project, its extras, and packages that its tests run with."""
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"][
+        "optional-dependencies"
+    ]
+    packages = {re.match(r"[\w-]+", one)[0] for listed in extras.values() for one in listed}
+    for one in wanted:
+        if one.startswith("."):
+            assert set(re.findall(r"[\w-]+", one)) <= extras.keys(), f"{one} has no such extra"
+        else:
+            assert one in packages, f"{one} is not in pyproject.toml"
+
+
+def check_flags(arguments):
+    parse = Parser.parse_args
+
+    def parse_and_stop(*given):
+        parse(*given)
+        sys.exit(0)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Parser, "parse_args", parse_and_stop)
+        with pytest.raises(SystemExit) as stop:
+            cli.main(arguments)
+    assert stop.value.code == 0, f"the command refuses {arguments}"
 
 
 @every_page
@@ -77,6 +131,8 @@ def test_examples(page, tmp_path, monkeypatch):
             run_python(code, namespace)
         elif language == "console":
             run_console(code)
+        elif language in ("sh", "bash", "shell"):
+            run_sh(code)
 
 
 def test_a_wrong_example_is_noticed():
@@ -84,6 +140,14 @@ def test_a_wrong_example_is_noticed():
         run_python("print(1 + 1)  # 3", {})
     with pytest.raises(AssertionError, match="printed"):
         run_console("$ echo one two\none ... three\n")
+    for block, complaint in [
+        ("false | cat\ntrue\n", "false"),
+        ("pip install '.[nothing]'\n", "no such extra"),
+        ("scripts/nothing\n", "no script"),
+        ("fastbleu ref.txt --nothing tcp://127.0.0.1:1\n", "refuses"),
+    ]:
+        with pytest.raises(AssertionError, match=complaint):
+            run_sh(block)
 
 
 @every_page
