@@ -71,7 +71,7 @@ def add_kept_column_options(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--raw-cells",
         action="store_true",
-        help="write kept cells to CSV and TSV as they are, even if a spreadsheet would run them",
+        help="write kept cells to CSV and TSV as they are, with any formulas and controls",
     )
 
 

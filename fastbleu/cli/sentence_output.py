@@ -97,6 +97,6 @@ def write_table(
         tell(f"{name}|{signature}")
     if changed:
         tell(
-            f"{counted(changed, 'kept cell')} gained an apostrophe or quotes, so that no "
-            "spreadsheet runs a formula: --raw-cells writes them as they are"
+            f"{counted(changed, 'kept cell')} gained an apostrophe, quotes or escapes, so that "
+            "no spreadsheet or terminal acts on one: --raw-cells writes them as they are"
         )

@@ -7,6 +7,7 @@ from fastbleu.errors import printable
 
 # What a spreadsheet takes for the start of a formula, also in full width and after spaces.
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+_BETWEEN_BREAKS = re.compile(r"[^\t\r\n\u2028\u2029]+")
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
@@ -32,7 +33,12 @@ _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<
 
 
 def csv_text(text: str) -> str:
-    """A cell for `csv.writer`, behind an apostrophe if a spreadsheet would run it as a formula."""
+    """A cell, behind an apostrophe if a spreadsheet would run it as a formula.
+
+    A table often reaches a terminal through `head` or `cat`, so controls are spelled out too.
+    """
+    if not text.isprintable():
+        text = _BETWEEN_BREAKS.sub(lambda found: printable(found[0]), text)
     return f"'{text}" if _FORMULA.match(text) else text
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from fastbleu.errors import InputError
+from fastbleu.tokenizers.external import models_read
 
 PathLike = str | os.PathLike[str]
 
@@ -44,10 +45,7 @@ def output_file(
     if name != "-":
         with suppress(FileNotFoundError):
             existing = Path(name).stat()
-    if existing and stat.S_ISREG(existing.st_mode):
-        for source in inputs:
-            if _is_same(existing, _STDIN if source == "-" else os.fspath(source)):
-                raise InputError(f"{name} is also an input: choose another name for the output")
+    _check_is_not_read(name, existing, inputs)
 
     # Replacing or reopening the file behind /dev/stdout would lose what else is printed there.
     streams = [stream for stream in (_STDOUT, _STDERR) if existing and _is_same(existing, stream)]
@@ -63,6 +61,17 @@ def output_file(
     else:
         with _replacing(name, existing, binary) as file:
             yield file
+            # The work may have loaded a further tokenizer, such as the one that an ARPA file names.
+            _check_is_not_read(name, existing, ())
+
+
+def _check_is_not_read(
+    name: str, existing: os.stat_result | None, inputs: Iterable[PathLike]
+) -> None:
+    if existing and stat.S_ISREG(existing.st_mode):
+        for source in [*inputs, *models_read]:
+            if _is_same(existing, _STDIN if source == "-" else os.fspath(source)):
+                raise InputError(f"{name} is also an input: choose another name for the output")
 
 
 @contextmanager

@@ -33,7 +33,7 @@ def write_json_lines(file: IO[str], batches: Iterable[Columns]) -> None:
 def write_delimited(
     file: IO[str], batches: Iterable[Columns], delimiter: str, *, raw: bool = False
 ) -> int:
-    """Return how many cells were changed for the sake of spreadsheets: with `raw`, none.
+    """Return how many cells were changed for spreadsheets and terminals: with `raw`, none.
 
     Lines end in LF, for awk and its like. With those, `csv.writer` would leave a CR unquoted.
     """

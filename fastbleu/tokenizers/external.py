@@ -32,6 +32,9 @@ NAMES = (*BUILT_IN, *_MECAB, *_SENTENCEPIECE)
 # MeCab's time is quadratic in a run of characters of one kind.
 MAX_MECAB_RUN = 50_000
 
+# The files that tokenizers were loaded from, so that no output replaces one.
+models_read: set[Path] = set()
+
 # A MeCab tagger keeps its working state in itself.
 _tagging = process_lock()
 
@@ -51,22 +54,11 @@ def for_language(target_language: str) -> str:
 
 def load(tokenize: object) -> External:
     """Any named tokenizer that is not built in, or an error that says what is missing."""
-    name, _, given = tokenize.partition(":") if isinstance(tokenize, str) else ("", "", "")
-    if path := model_file(f"{name}:{given}"):
-        return _find_model(name, given, path)
+    name, _, path = tokenize.partition(":") if isinstance(tokenize, str) else ("", "", "")
+    if name in _SENTENCEPIECE:
+        return _find_model(name, path)
     check_choice("tokenize", tokenize, NAMES)
     return _mecab(name)
-
-
-def model_file(tokenize: str) -> Path | None:
-    """The file that this tokenizer is loaded from, if it has one."""
-    name, _, given = tokenize.partition(":")
-    if name not in _SENTENCEPIECE:
-        return None
-    downloaded = Path(
-        os.environ.get("SACREBLEU", "~/.sacrebleu"), "models", _SENTENCEPIECE[name][1]
-    )
-    return Path(os.path.expanduser(given or downloaded))  # noqa: PTH111
 
 
 @functools.cache
@@ -100,9 +92,11 @@ def _longest_run(line: str) -> int:
     return max(map(len, re.findall(r"\w+|\W+", line)))
 
 
-def _find_model(name: str, given: str, path: Path) -> External:
-    label, _ = _SENTENCEPIECE[name]
+def _find_model(name: str, given: str) -> External:
+    label, downloaded = _SENTENCEPIECE[name]
     import_extra("sentencepiece", "spm", f"the tokenizer {name!r}")
+    folder = os.environ.get("SACREBLEU", "~/.sacrebleu")
+    path = Path(os.path.expanduser(given or Path(folder, "models", downloaded)))  # noqa: PTH111
     if not os.path.isfile(path):  # noqa: PTH113 - unlike Path's, these two never raise
         raise InputError(
             f"the tokenizer {name!r} needs a SentencePiece model, and {printable(str(path))} is no "
@@ -110,6 +104,7 @@ def _find_model(name: str, given: str, path: Path) -> External:
             hint=Hint.naming("give the model's path, as in {}", Option("tokenize", f"{name}:PATH")),
         )
     status = path.stat()
+    models_read.add(path.absolute())
     # Any model may follow "spm:", so there the label comes from the file's content.
     known_as = None if name == "spm" and given else label
     return _sentencepiece(path.absolute(), known_as, (status.st_mtime_ns, status.st_size))

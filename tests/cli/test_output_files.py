@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from fastbleu.tokenizers import external
 from tests.support.generated import edited, sentences
 
 ONE_FILE = ["mbr hyp.txt -n 6", "self-bleu hyp.txt", "perplexity hyp.txt --train ref.txt"]
@@ -60,7 +61,7 @@ def test_every_command_has_the_same_limit_on_decimals(command, line):
 @pytest.mark.parametrize(
     "line",
     [
-        *(f"{line} -tok spm:mine" for line in [*COMMANDS, "train-lm hyp.txt"]),
+        *(f"{line} -tok spm:mine" for line in [*COMMANDS, "train-lm hyp.txt --discount-fallback"]),
         "sweep ref.txt -i hyp.txt --grid tokenize 13a spm:mine",
         "sweep ref.txt -i hyp.txt --scores comet min?",
         "sweep ref.txt -i hyp.txt --baseline mine",
@@ -68,6 +69,7 @@ def test_every_command_has_the_same_limit_on_decimals(command, line):
         "ref.txt -i hyp.txt --groups mine",
         "ref.txt mi* -i hyp.txt",
         "mbr hyp.txt -n 1 -r mine",
+        "perplexity hyp.txt --model cut-by-mine.arpa",
         "perplexity hyp.txt --model mine",
         "perplexity hyp.txt --train mine",
         "perplexity hyp.npy --mask mine",
@@ -81,10 +83,34 @@ def test_no_output_replaces_a_file_that_is_read(command, line):
             sentence_iterator=iter(["a b c"]), model_writer=model, vocab_size=7, minloglevel=2
         )
     before = Path("mine").read_bytes()
+    if "arpa" in line:
+        making = "train-lm ref.txt -tok spm:mine --discount-fallback -o cut-by-mine.arpa"
+        assert command(*making.split())[0] == 0
+    external.models_read.clear()
     Path("link").symlink_to("mine")
     status, _, err = command(*line.split(), "-o", "link")
     assert (status, "link is also an input" in err) == (1, True)
     assert Path("mine").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ref.txt -i hyp.txt odd.txt",
+        "ref.txt -i hyp.txt --groups odd.txt",
+        "ref.txt -i hyp.txt --groups odd.txt -f csv",
+        "mbr odd.txt -n 2 -f json",
+        *(f"sweep ref.txt -i hyp.txt --groups odd.txt -f {kind}" for kind in ("json", "csv")),
+        "sweep ref.txt -i hyp.txt odd.txt --changes 9 -f json",
+        "sweep ref.txt -i hyp.txt odd.txt --changes 9 -f csv",
+    ],
+)
+def test_no_table_or_json_holds_a_control_character(command, write_lines, line):
+    controls = "\x1b\x9b\u202e"
+    name = write_lines(f"odd{controls}", [f"{text} {controls}" for text in sentences(6)]).name
+    status, out, _ = command(*(name if word == "odd.txt" else word for word in line.split()))
+    assert (status, "202e" in out) == (0, True)
+    assert not set(out) & set(controls)
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

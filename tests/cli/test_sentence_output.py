@@ -183,6 +183,21 @@ def test_no_cell_drives_a_terminal(form):
     assert not set(shown) & set("\x1b\x9b\u202e")
 
 
+@pytest.mark.parametrize("form", ["text", "jsonl", "csv", "tsv"])
+def test_no_cell_or_header_drives_a_terminal_at_the_end_of_a_pipe(command, form):
+    controls = "\x1b\x7f\x9b\u202e\u2066"
+    write_table(**{controls: [f"é{controls}"]})
+    job = [*TABLE, "--keep-column", controls, "-f", form]
+    _, output, errors = command(*job)
+    assert "é" in output
+    assert not set(output + errors) & set(controls)
+    if form == "jsonl":
+        assert json.loads(output)[controls] == f"é{controls}"
+    elif form != "text":
+        assert "--raw-cells" in errors
+        assert f"é{controls}" in command(*job, "--raw-cells")[1]
+
+
 def test_parquet_is_not_printed_on_a_terminal():
     assert on_terminal(*TABLE, "-f", "parquet", status=1) == ""
 
