@@ -16,6 +16,7 @@ from fastbleu.metrics.overlap import Overlap, OverlapResult
 from fastbleu.metrics.rouge import ROUGE, RougeResult
 from fastbleu.metrics.ter import TER, TERResult
 from fastbleu.metrics.wer import CER, WER, ErrorRateResult
+from fastbleu.tokenizers.cleaning import Clean
 from fastbleu.tokenizers.units import Tokenizer
 
 
@@ -32,6 +33,15 @@ def score(
     `references[i]` belongs to `hypotheses[i]`: one item of the hypothesis's kind (a string, a
     token list, a row of ids) or a list of them, with None for a missing one. `workers` is the
     number of threads, by default one for each core. `progress` draws a bar on a terminal.
+
+    Every text metric has these settings, which apply in this order:
+
+    normalize: a Unicode normal form, such as "NFC".
+    extract: a regular expression. Only its last match in each hypothesis is scored, or that
+        match's first group. It reads what a "reasoning" step leaves.
+    clean: a step for both sides, or a list of them: a name such as "tags", "reasoning" or
+        "speech", or a function from a string to a string.
+    as_is: score the input literally, where it would be repaired or refused.
     """
     review = Review(text_metrics(metrics))
     corpus = review.admit(align(hypotheses, references))
@@ -40,13 +50,17 @@ def score(
 
 
 def _score(
+    kind: type[TextMetric[Outcome]],
     hypotheses: Any,
     references: Any,
-    metric: TextMetric[Outcome],
     workers: int | None,
     progress: bool,
+    **settings: Any,
 ) -> Outcome:
-    (result,) = score(hypotheses, references, [metric], workers=workers, progress=progress)
+    """Each function below passes all its arguments, which are those of its settings class."""
+    (result,) = score(
+        hypotheses, references, [kind(**settings)], workers=workers, progress=progress
+    )
     return cast(Outcome, result)
 
 
@@ -57,6 +71,9 @@ def bleu(
     tokenize: Tokenizer = "13a",
     lowercase: bool = False,
     normalize: str | None = None,
+    clean: Clean = None,
+    extract: str | None = None,
+    as_is: bool = False,
     max_order: int = 4,
     weights: Sequence[float] | None = None,
     smooth: str = "exp",
@@ -70,26 +87,13 @@ def bleu(
     """Corpus and sentence BLEU from 0 to 100, equal to sacrebleu's. `score` describes the input.
 
     tokenize: a tokenizer's name, or a function from a string to its tokens. For strings only.
-    normalize: a Unicode normal form, such as "NFC", applied before anything else.
     weights: one for each order, in place of equal ones; their number sets `max_order`.
     smooth: "exp", "floor" (`smooth_value` 0.1), "add-k" (`smooth_value` 1) or "none".
     effective_order: leave out orders with no n-gram. None means only for sentence scores.
     ref_length: of several references, the "closest" in length or the "shortest".
     variant: "evaluate" or "coco" gives that scorer's formula, still from 0 to 100.
     """
-    metric = BLEU(
-        tokenize=tokenize,
-        lowercase=lowercase,
-        normalize=normalize,
-        max_order=max_order,
-        weights=weights,
-        smooth=smooth,
-        smooth_value=smooth_value,
-        effective_order=effective_order,
-        ref_length=ref_length,
-        variant=variant,
-    )
-    return _score(hypotheses, references, metric, workers, progress)
+    return _score(BLEU, **locals())
 
 
 def chrf(
@@ -103,6 +107,9 @@ def chrf(
     whitespace: bool = False,
     eps_smoothing: bool = False,
     normalize: str | None = None,
+    clean: Clean = None,
+    extract: str | None = None,
+    as_is: bool = False,
     workers: int | None = None,
     progress: bool = False,
 ) -> ChrFResult:
@@ -113,16 +120,7 @@ def chrf(
     whitespace: count whitespace as characters.
     eps_smoothing: average F over all orders, as the original script does.
     """
-    metric = ChrF(
-        char_order=char_order,
-        word_order=word_order,
-        beta=beta,
-        lowercase=lowercase,
-        whitespace=whitespace,
-        eps_smoothing=eps_smoothing,
-        normalize=normalize,
-    )
-    return _score(hypotheses, references, metric, workers, progress)
+    return _score(ChrF, **locals())
 
 
 def overlap(
@@ -134,6 +132,9 @@ def overlap(
     tokenize: Tokenizer = "13a",
     lowercase: bool = False,
     normalize: str | None = None,
+    clean: Clean = None,
+    extract: str | None = None,
+    as_is: bool = False,
     workers: int | None = None,
     progress: bool = False,
 ) -> OverlapResult:
@@ -141,21 +142,22 @@ def overlap(
 
     Each segment is scored against its reference with the best F, the first on a tie.
     """
-    metric = Overlap(
-        order=order, beta=beta, tokenize=tokenize, lowercase=lowercase, normalize=normalize
-    )
-    return _score(hypotheses, references, metric, workers, progress)
+    return _score(Overlap, **locals())
 
 
 def ter(
     hypotheses: Any,
     references: Any,
     *,
+    tokenize: str = "tercom",
     case_sensitive: bool = False,
     normalized: bool = False,
     no_punct: bool = False,
     asian_support: bool = False,
     normalize: str | None = None,
+    clean: Clean = None,
+    extract: str | None = None,
+    as_is: bool = False,
     workers: int | None = None,
     progress: bool = False,
 ) -> TERResult:
@@ -165,14 +167,7 @@ def ter(
     no_punct: delete the marks . , ? : ; ! " ( )
     asian_support: extend `normalized` and `no_punct` to Chinese and Japanese.
     """
-    metric = TER(
-        case_sensitive=case_sensitive,
-        normalized=normalized,
-        no_punct=no_punct,
-        asian_support=asian_support,
-        normalize=normalize,
-    )
-    return _score(hypotheses, references, metric, workers, progress)
+    return _score(TER, **locals())
 
 
 def rouge(
@@ -183,7 +178,11 @@ def rouge(
     stem: bool = False,
     tokenize: Tokenizer = "ascii",
     sentence_break: str | None = None,
+    split_sentences: bool | None = False,
     normalize: str | None = None,
+    clean: Clean = None,
+    extract: str | None = None,
+    as_is: bool = False,
     workers: int | None = None,
     progress: bool = False,
 ) -> RougeResult:
@@ -193,24 +192,22 @@ def rouge(
     stem: compare Porter stems.
     tokenize: "ascii" keeps a-z and digits, and "unicode" every script; or a function.
     sentence_break: a marker that ends a sentence for Lsum, as a line feed does.
+    split_sentences: for Lsum, also end a sentence at its stop.
     """
-    metric = ROUGE(
-        variant=variant,
-        stem=stem,
-        tokenize=tokenize,
-        sentence_break=sentence_break,
-        normalize=normalize,
-    )
-    return _score(hypotheses, references, metric, workers, progress)
+    return _score(ROUGE, **locals())
 
 
 def wer(
     hypotheses: Any,
     references: Any,
     *,
+    tokenize: Tokenizer = "none",
     lowercase: bool = False,
     no_punct: bool = False,
     normalize: str | None = None,
+    clean: Clean = None,
+    extract: str | None = None,
+    as_is: bool = False,
     workers: int | None = None,
     progress: bool = False,
 ) -> ErrorRateResult:
@@ -220,8 +217,7 @@ def wer(
 
     no_punct: delete Unicode punctuation first.
     """
-    metric = WER(lowercase=lowercase, no_punct=no_punct, normalize=normalize)
-    return _score(hypotheses, references, metric, workers, progress)
+    return _score(WER, **locals())
 
 
 def cer(
@@ -231,12 +227,14 @@ def cer(
     lowercase: bool = False,
     no_punct: bool = False,
     normalize: str | None = None,
+    clean: Clean = None,
+    extract: str | None = None,
+    as_is: bool = False,
     workers: int | None = None,
     progress: bool = False,
 ) -> ErrorRateResult:
     """Character error rate of strings: `wer` by code point, inner spaces included."""
-    metric = CER(lowercase=lowercase, no_punct=no_punct, normalize=normalize)
-    return _score(hypotheses, references, metric, workers, progress)
+    return _score(CER, **locals())
 
 
 def perplexity(

@@ -30,6 +30,10 @@ class Format:
     def version(self) -> int:
         return 1 + len(self.migrations)
 
+    def then(self, migration: Migration) -> "Format":
+        """The format of a subclass that has changed once more than its base."""
+        return Format(*self.migrations, migration)
+
     def upgraded(self, content: Any, version: object, what: str) -> Any:
         """Content that was stored with this version, in today's form."""
         if version not in range(1, self.version + 1):

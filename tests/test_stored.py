@@ -92,12 +92,14 @@ def test_a_newer_state_is_refused_by_name(name, monkeypatch):
 def test_one_class_advances_through_its_migrations_and_the_others_stay(monkeypatch):
     first, other = pickle.dumps(fb.ChrF(beta=1)), pickle.dumps(fb.BLEU())
 
+    today = fb.ChrF.pickle_format
+
     def doubled(fields):
         return fields | {"beta": 2 * fields["beta"]}
 
-    monkeypatch.setattr(fb.ChrF, "pickle_format", Format(doubled), raising=False)
+    monkeypatch.setattr(fb.ChrF, "pickle_format", today.then(doubled), raising=False)
     second = pickle.dumps(fb.ChrF(beta=1))
-    monkeypatch.setattr(fb.ChrF, "pickle_format", Format(doubled, adding(word_order=2)))
+    monkeypatch.setattr(fb.ChrF, "pickle_format", today.then(doubled).then(adding(word_order=2)))
     assert pickle.loads(first) == fb.ChrF(beta=2, word_order=2)
     assert pickle.loads(second) == fb.ChrF(beta=1, word_order=2)
     assert pickle.loads(pickle.dumps(fb.ChrF(beta=1))) == fb.ChrF(beta=1)

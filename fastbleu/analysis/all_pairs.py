@@ -110,7 +110,7 @@ class _Numbered:
 
     def __init__(self, texts: Rows, unit: Unit, order: int) -> None:
         self.sides = all_against_all(texts, unit)
-        assert not order or unit.for_references is unit, "both sides share one set of features"
+        assert not order or unit.for_samples is unit, "both sides share one set of features"
         symbols = self.sides.references
         self.features = np.empty((order, len(symbols.flat)), np.int32)
         self.most_features = 0

@@ -27,7 +27,7 @@ _ORIGINS = [None] + [
     Origin(tokenizer, lowercase, form)
     for tokenizer in (
         *("custom", "ids", "none", "13a", "intl", "zh", "char", "ja-mecab-0.996-IPA"),
-        *("ko-mecab-0.996/ko-0.9.2-KO", "flores101", "flores200", "spBLEU-1K"),
+        *("ko-mecab-0.996/ko-0.9.2-KO", "flores101", "flores200", "spBLEU-1K", "mixed", "ptb"),
     )
     for lowercase in (False, True)
     for form in (None, "NFC", "NFD", "NFKC", "NFKD")
@@ -39,7 +39,7 @@ def _fingerprint(metric: Metric[Any]) -> int:
 
     A new setting leaves old states valid as long as its field is None by default.
     """
-    fields = {name: value for name, value in metric.fields(Source()).items() if value is not None}
+    fields = {name: value for name, value in metric.signed(Source()).items() if value is not None}
     return zlib.crc32(repr((metric.name, fields)).encode()) & 0xFFFFF
 
 

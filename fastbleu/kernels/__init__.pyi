@@ -21,10 +21,13 @@ from fastbleu.kernels import resampling as resampling
 from fastbleu.kernels import rewriting as rewriting
 from fastbleu.kernels import rows as rows
 from fastbleu.kernels import segment_ids as segment_ids
+from fastbleu.kernels import sentences as sentences
 from fastbleu.kernels import spans as spans
+from fastbleu.kernels import speech as speech
 from fastbleu.kernels import splitting as splitting
 from fastbleu.kernels import strings as strings
 from fastbleu.kernels import subsequences as subsequences
+from fastbleu.kernels import tags as tags
 from fastbleu.kernels import ter as ter
 from fastbleu.kernels import token_lists as token_lists
 from fastbleu.kernels import transcripts as transcripts

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fastbleu.kernels.character_classes import SPACE
+from fastbleu.kernels.character_classes import ALONE, SPACE
 from fastbleu.kernels.runtime.intrinsics import array_at, convert, having, load, lowest_bit, store
 from fastbleu.kernels.runtime.jit import (
     Bytes,
@@ -75,3 +75,22 @@ def stripped_strings(places: Table, classes: Bytes, ids: Int32sOut, offsets: Int
         else:
             count += _append_stripped(array_at(address, length, np.uint32), classes, ids[count:])
         offsets[row + 1] = count
+
+
+@kernel
+def drop_spaces_beside(classes: Bytes, ids: Int32sOut, offsets: Int64sOut) -> None:
+    """Remove, in place, each run of spaces that touches a character of class ALONE."""
+    count = start = 0
+    for row in range(1, len(offsets)):
+        first, after_alone = count, False
+        for position in range(start, offsets[row]):
+            code = ids[position]
+            kind = class_of(int(code), classes)
+            if kind & SPACE and after_alone:
+                continue
+            after_alone = kind == ALONE
+            while after_alone and count > first and class_of(int(ids[count - 1]), classes) & SPACE:
+                count -= 1
+            ids[count] = code
+            count += 1
+        start, offsets[row] = offsets[row], count

@@ -148,9 +148,9 @@ def all_against_all(texts: Text | Tokens, unit: Unit) -> Pairs:
         unit.check_suits_tokens()
         (ids,) = packed(texts)
         return Pairs(ids, ids, groups)
-    if unit.for_references is not unit:
+    if unit.for_samples is not unit:
         everything = np.array([0, len(texts)])
-        cuts = (side.cut_text(texts) for side in (unit, unit.for_references))
+        cuts = (side.cut_text(texts) for side in (unit, unit.for_samples))
         return replace(_numbered(next(cuts), next(cuts), everything, everything[1:]), groups=groups)
     cut = unit.cut_text(texts)
     if isinstance(cut, Sequences):

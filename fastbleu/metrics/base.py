@@ -1,10 +1,11 @@
 """What every metric is: a row of statistics for each segment, and one formula over such rows."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypedDict, TypeVar
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from fastbleu.checks.collector import Collector, Stance
 from fastbleu.checks.findings import Finding
 from fastbleu.checks.review import Review, findings_in_segment
 from fastbleu.checks.sample import Check
-from fastbleu.errors import InputError
+from fastbleu.errors import InputError, check_choice, printable
 from fastbleu.inputs.chunks import chunks_of
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.inputs.labels import labels_of
@@ -25,7 +26,10 @@ from fastbleu.metrics.needs import Need, answers, extra_cost, segment_answer
 from fastbleu.metrics.sums import GroupSums, column_sums
 from fastbleu.parallel import even_chunks, for_each
 from fastbleu.stored import Format, Stored, adding, dropping
+from fastbleu.text.texts import Texts
 from fastbleu.text.tokens import Origin, Tokens
+from fastbleu.tokenizers.cleaning import Clean, settled, steps_of
+from fastbleu.tokenizers.steps import Extraction, Step
 from fastbleu.tokenizers.units import Unit
 from fastbleu.version import __version__
 
@@ -42,6 +46,11 @@ Template = tuple[str, list[Array]]
 _FORMULA_COST = 4
 
 _ROW_TYPE = np.dtype(np.int64)
+
+
+class Preparation(TypedDict):
+    normalize: str | None
+    clean: tuple[Step, ...]
 
 
 @dataclass(frozen=True)
@@ -89,6 +98,10 @@ class Metric(Stored, ABC, Generic[Outcome]):
     @abstractmethod
     def fields(self, source: Source) -> Fields:
         """The signature, less the version."""
+
+    def signed(self, source: Source) -> Fields:
+        """`fields`, and after them those that a whole family of metrics shares."""
+        return self.fields(source)
 
     @property
     def higher_is_better(self) -> bool:
@@ -155,6 +168,40 @@ class TextMetric(Metric[Outcome]):
     command_names: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     flags: ClassVar[tuple[Flag, ...]] = ()
     checks: ClassVar[tuple[Check, ...]] = TEXT_CHECKS
+
+    pickle_format = Format(adding(clean=None, extract=None, as_is=False))
+
+    normalize: str | None = None
+    clean: Clean = None
+    extract: str | re.Pattern[str] | None = None
+    as_is: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("as_is", self.as_is, (False, True))
+        object.__setattr__(self, "clean", settled(self.clean))
+
+    @cached_property
+    def preparation(self) -> Preparation:
+        """The keywords with which every unit of this metric is made."""
+        return {"normalize": self.normalize, "clean": steps_of(self.clean, self.extract)}
+
+    def cleaned(self, texts: list[str], *, hypotheses: bool) -> list[str]:
+        """One side's texts as its tokenizer will see them, apart from their letter case."""
+        if not any(self.preparation.values()):
+            return texts
+        unit = self.units[0] if hypotheses else self.units[0].for_references
+        return unit.cleaned(Texts.of(texts)).strings()
+
+    def signed(self, source: Source) -> Fields:
+        steps = self.preparation["clean"]
+        cleaning = [step.label for step in steps if not isinstance(step, Extraction)]
+        patterns = [step.label for step in steps if isinstance(step, Extraction)]
+        return self.fields(source) | {
+            "clean": text_label(",".join(cleaning)),
+            "extract": text_label("".join(patterns)),
+            "as-is": "yes" if self.as_is else None,
+        }
 
     @classmethod
     def from_flags(cls, values: Mapping[str, Any], *, in_grid: bool = False) -> Self:
@@ -333,7 +380,7 @@ class Result(Stored, Generic[Settings]):
 
     @property
     def fields(self) -> dict[str, str]:
-        fields = self.metric.fields(self.source) | {
+        fields = self.metric.signed(self.source) | {
             "blank-ref": "missing" if self.source.blank_is_missing else None,
             "remove-bpe": self.source.remove_bpe,
             "version": f"fastbleu-{__version__}",
@@ -366,3 +413,8 @@ def unbox_settings(settings: object) -> None:
 def number_label(value: float) -> str:
     """A setting in the fewest digits that identify it: "2", "0.5"."""
     return repr(float(value)).removesuffix(".0")
+
+
+def text_label(text: str | None) -> str | None:
+    """A user's text as the value of a signature's field, or None if there is none."""
+    return printable(text).replace("|", r"\x7c") if text else None

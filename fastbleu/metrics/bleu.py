@@ -27,7 +27,7 @@ from fastbleu.errors import (
 from fastbleu.limits import MAX_FACTOR, MAX_ORDER
 from fastbleu.matching.ngrams import Matches
 from fastbleu.metrics.base import Fields, Result, Source, Template, number_label
-from fastbleu.metrics.flags import WORD_FLAGS, Flag
+from fastbleu.metrics.flags import TEXT_FLAGS, WORD_FLAGS, Flag
 from fastbleu.metrics.needs import MatchNeed
 from fastbleu.metrics.words import WordMetric, case_label
 from fastbleu.tokenizers.units import UnstrippedWords, Words
@@ -157,7 +157,7 @@ class BLEU(WordMetric[BLEUResult]):
 
     result_type = BLEUResult
     command_names: ClassVar = {"bleu": {}}
-    flags = (*WORD_FLAGS, *_FLAGS)
+    flags = (*WORD_FLAGS, *TEXT_FLAGS, *_FLAGS)
 
     max_order: int = _DEFAULT_ORDER
     weights: Sequence[float] | None = None
@@ -227,7 +227,7 @@ class BLEU(WordMetric[BLEUResult]):
     @cached_property
     def unit(self) -> Words:
         kind = UnstrippedWords if (self.variant, self.tokenize) == ("evaluate", "13a") else Words
-        return kind(tokenize=self.tokenize, lowercase=self.lowercase, normalize=self.normalize)
+        return kind(tokenize=self.tokenize, lowercase=self.lowercase, **self.preparation)
 
     @property
     def name(self) -> str:

@@ -18,7 +18,7 @@ from fastbleu.limits import MAX_FACTOR, MAX_ORDER
 from fastbleu.matching.ngrams import Matches
 from fastbleu.metrics.base import Fields, Result, Source, TextMetric, number_label
 from fastbleu.metrics.best_reference import best_reference_rows, has_excess_matches
-from fastbleu.metrics.flags import NORMALIZE, Flag
+from fastbleu.metrics.flags import TEXT_FLAGS, Flag
 from fastbleu.metrics.needs import MatchNeed
 from fastbleu.metrics.words import case_label
 from fastbleu.tokenizers.units import Characters, PeeledWords
@@ -38,7 +38,7 @@ class ChrF(TextMetric[ChrFResult]):
     fields_in_name = ("beta",)
     command_names: ClassVar = {"chrf": {}, "chrf++": {"word_order": 2}}
     flags = (
-        NORMALIZE,
+        *TEXT_FLAGS,
         Flag("char_order", "-cc", "--chrf-char-order", help="the longest character n-gram"),
         Flag("word_order", "-cw", "--chrf-word-order", help="the longest word n-gram; 2 is chrF++"),
         Flag("beta", "--chrf-beta", help="how many times recall outweighs precision", type=float),
@@ -53,7 +53,6 @@ class ChrF(TextMetric[ChrFResult]):
     lowercase: bool = False
     whitespace: bool = False
     eps_smoothing: bool = False
-    normalize: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -76,9 +75,9 @@ class ChrF(TextMetric[ChrFResult]):
     @cached_property
     def needs(self) -> tuple[MatchNeed, ...]:
         characters = Characters(
-            lowercase=self.lowercase, normalize=self.normalize, whitespace=self.whitespace
+            lowercase=self.lowercase, whitespace=self.whitespace, **self.preparation
         )
-        words = PeeledWords(lowercase=self.lowercase, normalize=self.normalize)
+        words = PeeledWords(lowercase=self.lowercase, **self.preparation)
         both = (
             MatchNeed(characters, self.char_order, False),
             MatchNeed(words, self.word_order, False),

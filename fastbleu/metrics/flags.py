@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fastbleu.tokenizers import external
+from fastbleu.tokenizers.cleaning import STEPS
 from fastbleu.tokenizers.units import NORMAL_FORMS
 
 
@@ -38,6 +39,31 @@ NORMALIZE = Flag(
     help="bring all text to this Unicode normal form first, for every metric",
     type=str.upper,
     choices=[form for form in NORMAL_FORMS if form],
+)
+
+# The flags of every text metric.
+TEXT_FLAGS = (
+    Flag(
+        "clean",
+        "--clean",
+        help=f"clean both sides first, in this order: any of {', '.join(STEPS)}",
+        nargs="+",
+        action="extend",
+        metavar="STEP",
+    ),
+    Flag(
+        "extract",
+        "--extract",
+        help="score only the last match in each hypothesis, or its first group",
+        metavar="REGEX",
+    ),
+    Flag(
+        "as_is",
+        "--as-is",
+        help="score the text literally: repair nothing and refuse nothing",
+        action="store_true",
+    ),
+    NORMALIZE,
 )
 
 # How text becomes words. `word_settings` turns their values into keywords.

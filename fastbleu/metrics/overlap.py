@@ -16,7 +16,7 @@ from fastbleu.limits import MAX_FACTOR, MAX_ORDER
 from fastbleu.matching.ngrams import Matches
 from fastbleu.metrics.base import Fields, Result, Source, Template, number_label
 from fastbleu.metrics.best_reference import best_reference_rows, has_excess_matches
-from fastbleu.metrics.flags import WORD_FLAGS, Flag
+from fastbleu.metrics.flags import TEXT_FLAGS, WORD_FLAGS, Flag
 from fastbleu.metrics.needs import MatchNeed
 from fastbleu.metrics.words import WordMetric, case_label
 
@@ -51,6 +51,7 @@ class Overlap(WordMetric[OverlapResult]):
     command_names: ClassVar = {"overlap": {}}
     flags = (
         *WORD_FLAGS,
+        *TEXT_FLAGS,
         Flag("order", "--overlap-order", help="the one n-gram order to count"),
         Flag(
             "beta", "--overlap-beta", help="how many times recall outweighs precision", type=float

@@ -4,6 +4,7 @@ A row is: hypothesis units, reference units, hits; precision, recall and F in un
 1, which counts the segments. So a sum of rows gives the means, and one row its exact values.
 """
 
+import argparse
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,16 +16,17 @@ from fastbleu import kernels
 from fastbleu.arrays import Array, Floats, Int64s
 from fastbleu.checks.scripts import lost_letters
 from fastbleu.checks.sentences import unnamed_breaks
-from fastbleu.errors import InputError, printable
+from fastbleu.errors import InputError, check_choice
 from fastbleu.limits import MAX_SUBSEQUENCE_CELLS, MAX_SUMMARY_CELLS
 from fastbleu.matching.ngrams import Matches
 from fastbleu.matching.pairs import Pairs
 from fastbleu.matching.subsequences import Sentences, subsequence_hits
-from fastbleu.metrics.base import Fields, Result, Source, Template, TextMetric
+from fastbleu.metrics.base import Fields, Result, Source, Template, TextMetric, text_label
 from fastbleu.metrics.best_reference import has_excess_matches
-from fastbleu.metrics.flags import NORMALIZE, Flag
+from fastbleu.metrics.flags import TEXT_FLAGS, Flag
 from fastbleu.metrics.needs import MatchNeed, Need, PairNeed
 from fastbleu.metrics.words import case_label
+from fastbleu.stored import adding
 from fastbleu.text.tokens import Origin
 from fastbleu.tokenizers.rouge import BUILT_IN, RougeWords
 from fastbleu.tokenizers.units import Tokenizer
@@ -76,6 +78,7 @@ class ROUGE(TextMetric[RougeResult]):
     """ROUGE's settings; `fastbleu.rouge` describes them."""
 
     result_type = RougeResult
+    pickle_format = TextMetric.pickle_format.then(adding(split_sentences=False))
     checks = (lost_letters, unnamed_breaks, *TextMetric.checks)
     rounding = 2 / _ONE
     command_names: ClassVar = {f"rouge{variant}": {"variant": variant} for variant in VARIANTS}
@@ -93,14 +96,20 @@ class ROUGE(TextMetric[RougeResult]):
             help="the text that stands between sentences, such as '<n>'",
             metavar="TEXT",
         ),
-        NORMALIZE,
+        Flag(
+            "split_sentences",
+            "--rouge-split-sentences",
+            help="for Lsum, also end a sentence at its stop",
+            action=argparse.BooleanOptionalAction,
+        ),
+        *TEXT_FLAGS,
     )
 
     variant: int | str = "L"
     stem: bool = False
     tokenize: Tokenizer = "ascii"
     sentence_break: str | None = None
-    normalize: str | None = None
+    split_sentences: bool | None = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -108,6 +117,7 @@ class ROUGE(TextMetric[RougeResult]):
             raise InputError(
                 f"variant must be a whole number from 1 to 9, 'L' or 'Lsum', not {self.variant!r}"
             )
+        check_choice("split_sentences", self.split_sentences, (None, False, True))
         _ = self.needs  # checks the other settings
 
     @property
@@ -118,15 +128,20 @@ class ROUGE(TextMetric[RougeResult]):
     def columns(self) -> int:
         return 7
 
+    @property
+    def _splits_sentences(self) -> bool:
+        return self.variant == "Lsum" and bool(self.split_sentences)
+
     @cached_property
     def _unit(self) -> RougeWords:
         return RougeWords(
             tokenize=self.tokenize,
             stem=self.stem,
             sentence_break=self.sentence_break,
-            normalize=self.normalize,
             by_line=self.variant == "Lsum" and callable(self.tokenize),
             needs_sentences=self.variant == "Lsum",
+            split_sentences=self._splits_sentences,
+            **self.preparation,
         )
 
     @cached_property
@@ -170,12 +185,12 @@ class ROUGE(TextMetric[RougeResult]):
     def fields(self, source: Source) -> Fields:
         built_in = isinstance(self.tokenize, str)
         origin = source.origin or Origin(self._unit.label, built_in, self.normalize)
-        marker = self.sentence_break
         return {
             "nrefs": source.references,
             "case": case_label(origin.lowercase),
             "tok": origin.tokenizer,
             "stem": "yes" if self.stem else "no",
-            "break": marker and printable(marker).replace("|", r"\x7c"),
+            "break": text_label(self.sentence_break),
+            "split": "rule" if self._splits_sentences else None,
             "normalize": origin.normalize,
         }

@@ -18,10 +18,11 @@ from fastbleu.errors import Hint, InputError, check_choice
 from fastbleu.limits import MAX_TER_WORDS
 from fastbleu.matching.pairs import Pairs
 from fastbleu.metrics.base import Fields, Result, Source, TextMetric
-from fastbleu.metrics.flags import NORMALIZE, Flag
+from fastbleu.metrics.flags import TEXT_FLAGS, Flag
 from fastbleu.metrics.needs import PairNeed
 from fastbleu.metrics.words import case_label
 from fastbleu.parallel import stop_if_abandoned
+from fastbleu.stored import adding
 from fastbleu.text.sequences import Sequences
 from fastbleu.tokenizers.tercom import NORMALIZED, TercomWords
 
@@ -30,6 +31,8 @@ PARTS = 5_354_228_880
 
 # sacrebleu gives up the search for moves once it has tried this many for one pair.
 _BUDGET = 1000
+
+_TOKENIZERS = ("tercom", "mixed")
 
 
 def reference_lengths(rows: Array) -> Floats:
@@ -56,11 +59,18 @@ class TER(TextMetric[TERResult]):
     """TER's settings; `fastbleu.ter` describes them."""
 
     result_type = TERResult
+    pickle_format = TextMetric.pickle_format.then(adding(tokenize="tercom"))
     checks = (idle_asian_support, *TextMetric.checks)
     command_names: ClassVar = {"ter": {}}
     short_names: ClassVar = {"tok": "t", "norm": "nr", "punct": "pn", "asian": "as"}
     flags = (
-        NORMALIZE,
+        *TEXT_FLAGS,
+        Flag(
+            "tokenize",
+            "--ter-tokenize",
+            help="mixed also makes a word of each character of a script without spaces",
+            choices=_TOKENIZERS,
+        ),
         Flag("case_sensitive", "--ter-case-sensitive", help="tell upper case from lower"),
         Flag("normalized", "--ter-normalized", help="split off punctuation and 's"),
         Flag("no_punct", "--ter-no-punct", help='delete . , ? : ; ! " ( and )'),
@@ -71,16 +81,17 @@ class TER(TextMetric[TERResult]):
         ),
     )
 
+    tokenize: str = "tercom"
     case_sensitive: bool = False
     normalized: bool = False
     no_punct: bool = False
     asian_support: bool = False
-    normalize: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("case_sensitive", "normalized", "no_punct", "asian_support"):
             check_choice(name, getattr(self, name), (False, True))
+        check_choice("tokenize", self.tokenize, _TOKENIZERS)
         if isinstance(self.normalize, bool):
             raise InputError(
                 "normalize takes a Unicode normal form, such as 'NFC'",
@@ -106,10 +117,11 @@ class TER(TextMetric[TERResult]):
     def needs(self) -> tuple[PairNeed, ...]:
         words = TercomWords(
             lowercase=not self.case_sensitive,
-            normalize=self.normalize,
             normalized=self.normalized,
             no_punct=self.no_punct,
             asian_support=self.asian_support,
+            mixed=self.tokenize == "mixed",
+            **self.preparation,
         )
         return (PairNeed(words, _cost),)
 
@@ -138,7 +150,7 @@ class TER(TextMetric[TERResult]):
         return {
             "nrefs": source.references,
             "case": case_label(origin.lowercase if origin else not self.case_sensitive),
-            "tok": origin.tokenizer if origin else "tercom",
+            "tok": origin.tokenizer if origin else self.tokenize,
             "norm": "yes" if self.normalized else "no",
             "punct": "no" if self.no_punct else "yes",
             "asian": "yes" if self.asian_support else "no",

@@ -4,6 +4,7 @@ A row is: hits, substitutions, deletions, insertions. The first three add up to 
 length, and the last three to the edit distance.
 """
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,11 +17,13 @@ from fastbleu.limits import MAX_EDIT_CELLS
 from fastbleu.matching.edits import edit_cost, edit_counts
 from fastbleu.matching.pairs import Pairs
 from fastbleu.metrics.base import Fields, Result, Source, Template, TextMetric
-from fastbleu.metrics.flags import NORMALIZE, Flag
+from fastbleu.metrics.flags import TEXT_FLAGS, Flag
 from fastbleu.metrics.needs import PairNeed
 from fastbleu.metrics.words import case_label
+from fastbleu.stored import adding
 from fastbleu.text.tokens import Origin
 from fastbleu.tokenizers.transcripts import TranscriptCharacters, TranscriptWords
+from fastbleu.tokenizers.units import Tokenizer, Unit
 
 
 class ErrorRateResult(Result["ErrorRate"]):
@@ -45,22 +48,19 @@ class ErrorRateResult(Result["ErrorRate"]):
 class ErrorRate(TextMetric[ErrorRateResult]):
     """What WER and CER share, which is all but their unit."""
 
-    _unit_type: ClassVar[type[TranscriptWords | TranscriptCharacters]]
-
     result_type = ErrorRateResult
-    flags = (
-        NORMALIZE,
+    flags: ClassVar[tuple[Flag, ...]] = (
+        *TEXT_FLAGS,
         Flag("lowercase", "--wer-lowercase", help="ignore case, in WER and CER"),
         Flag("no_punct", "--wer-no-punct", help="delete punctuation, in WER and CER"),
     )
 
     lowercase: bool = False
     no_punct: bool = False
-    normalize: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _ = self.needs  # checks the three settings
+        _ = self.needs  # checks the settings
 
     @property
     def higher_is_better(self) -> bool:
@@ -70,12 +70,13 @@ class ErrorRate(TextMetric[ErrorRateResult]):
     def columns(self) -> int:
         return 4
 
+    @property
+    @abstractmethod
+    def unit(self) -> Unit: ...
+
     @cached_property
     def needs(self) -> tuple[PairNeed]:
-        unit = self._unit_type(
-            lowercase=self.lowercase, no_punct=self.no_punct, normalize=self.normalize
-        )
-        return (PairNeed(unit, edit_cost),)
+        return (PairNeed(self.unit, edit_cost),)
 
     def rows(self, answers: Sequence[Pairs]) -> Int64s:
         (pairs,) = answers
@@ -98,7 +99,9 @@ class ErrorRate(TextMetric[ErrorRateResult]):
         return "(hits = %d sub = %d del = %d ins = %d)", list(rows.T)
 
     def fields(self, source: Source) -> Fields:
-        origin = source.origin or Origin("none", self.lowercase, self.normalize)
+        origin = source.origin or Origin(
+            getattr(self.unit, "label", "none"), self.lowercase, self.normalize
+        )
         return {
             "nrefs": source.references,
             "case": case_label(origin.lowercase),
@@ -108,11 +111,32 @@ class ErrorRate(TextMetric[ErrorRateResult]):
         }
 
 
+@dataclass(frozen=True, kw_only=True)
 class WER(ErrorRate):
     """The word error rate's settings; `fastbleu.wer` describes them."""
 
-    _unit_type = TranscriptWords
+    pickle_format = TextMetric.pickle_format.then(adding(tokenize="none"))
     command_names: ClassVar = {"wer": {}}
+    flags = (
+        *ErrorRate.flags,
+        Flag(
+            "tokenize",
+            "--wer-tokenize",
+            help="none cuts at spaces, and mixed also at each character of a script without them",
+            metavar="NAME",
+        ),
+    )
+
+    tokenize: Tokenizer = "none"
+
+    @cached_property
+    def unit(self) -> Unit:
+        return TranscriptWords(
+            tokenize=self.tokenize,
+            lowercase=self.lowercase,
+            no_punct=self.no_punct,
+            **self.preparation,
+        )
 
     @property
     def name(self) -> str:
@@ -122,8 +146,16 @@ class WER(ErrorRate):
 class CER(ErrorRate):
     """The character error rate's settings; `fastbleu.cer` describes them."""
 
-    _unit_type = TranscriptCharacters
     command_names: ClassVar = {"cer": {}}
+
+    @cached_property
+    def unit(self) -> Unit:
+        return TranscriptCharacters(
+            lowercase=self.lowercase,
+            no_punct=self.no_punct,
+            every_space=self.as_is,
+            **self.preparation,
+        )
 
     @property
     def name(self) -> str:

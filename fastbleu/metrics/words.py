@@ -15,7 +15,6 @@ from fastbleu.tokenizers.units import Tokenizer, Words
 class WordMetric(TextMetric[Outcome]):
     tokenize: Tokenizer = "13a"
     lowercase: bool = False
-    normalize: str | None = None
 
     @classmethod
     def from_flags(cls, values: Mapping[str, Any], *, in_grid: bool = False) -> Self:
@@ -27,7 +26,7 @@ class WordMetric(TextMetric[Outcome]):
 
     @cached_property
     def unit(self) -> Words:
-        return Words(tokenize=self.tokenize, lowercase=self.lowercase, normalize=self.normalize)
+        return Words(tokenize=self.tokenize, lowercase=self.lowercase, **self.preparation)
 
     def origin(self, source: Source) -> Origin:
         """Tokens sign with their own tokenizer, and strings with this metric's."""

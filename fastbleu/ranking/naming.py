@@ -55,7 +55,7 @@ def names_of_paths(paths: Sequence[str]) -> list[str]:
 
 def metric_labels(metrics: Sequence[Metric[Any]]) -> list[str]:
     """Each metric's name, with the settings that tell it from others of that name."""
-    fields = [metric.fields(Source()) for metric in metrics]
+    fields = [metric.signed(Source()) for metric in metrics]
     values: dict[tuple[str, str], set[object]] = {}
     for metric, own in zip(metrics, fields, strict=True):
         for key, value in own.items():

@@ -15,11 +15,12 @@ from fastbleu.kernels.character_classes import ALONE, DECODE, EDGE_BYTE, SPACE
 from fastbleu.text.sequences import Spans
 from fastbleu.text.texts import Texts
 from fastbleu.tokenizers.rules import Rules
+from fastbleu.tokenizers.sentences import sentence_lines
+from fastbleu.tokenizers.steps import calling_users_code, rewritten
 from fastbleu.tokenizers.units import (
     Tokenizer,
     Unit,
     Words,
-    _calling_tokenizer,
     lowercased,
     spans_of,
     split_by,
@@ -32,7 +33,10 @@ _NO_EDITS = np.zeros(0, np.uint8)
 # Variation selectors and the keycap are marks to Unicode, but they mostly belong to emoji.
 _IN_WORDS = r"[[\p{L}\p{M}\p{N}]--[\p{Variation_Selector}\u20e3]]"
 # The listed length and voicing marks serve both kinds of kana, and so have no script.
-_BY_CHARACTER = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3006\u3099\u309a\u30fc\uff70\uff9e\uff9f]"
+_BY_CHARACTER = (
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\u3006\u3099\u309a\u30fc\uff70\uff9e\uff9f"
+    r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+)
 
 
 @functools.cache
@@ -67,6 +71,7 @@ class RougeWords(Unit):
     tokenize: Tokenizer = "ascii"
     stem: bool = False
     sentence_break: str | None = None
+    split_sentences: bool = False
     # A function is then given one line at a time. The built-in rules never need that.
     by_line: bool = False
     # Only the checks read this, so Lsum still shares its words with the other variants.
@@ -96,17 +101,14 @@ class RougeWords(Unit):
         return tokenize if isinstance(tokenize, str) else Words(tokenize=tokenize).label
 
     def check_suits_tokens(self) -> None:
-        for name in ("stem", "sentence_break", "normalize"):
-            if getattr(self, name):
-                raise InputError(
-                    f"{name} applies to strings only, and tokens are taken as they are",
-                    hint=Hint.naming("score the text itself, or leave out {}", Option(name)),
-                )
+        self._refuse_for_tokens(Option("stem", True), Option("sentence_break"))
 
     def cut(self, texts: Texts) -> Spans:
         if self.sentence_break:
-            texts = _with_line_feeds(texts, self.sentence_break)
-        return self._cut(self._prepared(texts))
+            marker = np.frombuffer(self.sentence_break.encode("utf-8", "surrogatepass"), np.uint8)
+            texts = rewritten(texts, kernels.characters.break_lines, marker)
+        texts = self._prepared(texts)
+        return self._cut(sentence_lines(texts) if self.split_sentences else texts)
 
     def _cut(self, texts: Texts) -> Spans:
         if isinstance(self.tokenize, str):
@@ -118,17 +120,10 @@ class RougeWords(Unit):
             list(filter(None, text.split("\n"))) if self.by_line else [text]
             for text in texts.strings()
         ]
-        with _calling_tokenizer():
+        with calling_users_code():
             outputs = [self.tokenize(line) for line in chain.from_iterable(split)]
         lines = spans_of(outputs, self.label)
         return _joined(lines, list(map(len, split))) if self.by_line else lines
-
-
-def _with_line_feeds(texts: Texts, marker: str) -> Texts:
-    data, offsets = np.empty(texts.sizes.sum(), np.uint8), np.empty(len(texts) + 1, np.int64)
-    pattern = np.frombuffer(marker.encode("utf-8", "surrogatepass"), np.uint8)
-    kernels.characters.break_lines(texts.data, texts.starts, texts.ends, pattern, data, offsets)
-    return Texts(data, offsets[:-1], offsets[1:])
 
 
 def _joined(lines: Spans, counts: list[int]) -> Spans:

@@ -45,6 +45,15 @@ _TERCOM_ASIAN_MARKS = [
     0xFF09, 0xFF0C, 0xFF0E, 0xFF1A, 0xFF1B, 0xFF1F, *range(0xFF61, 0xFF66),
 ]  # fmt: skip
 
+# Thai, Lao, Burmese, Khmer, Chinese and Japanese, with their punctuation and full-width forms.
+UNSPACED = [
+    (0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x19E0, 0x19FF), (0x2E80, 0x2FDF),
+    (0x3001, 0x312F), (0x3190, 0x31FF), (0x3400, 0x9FFF), (0xA9E0, 0xA9FF), (0xAA60, 0xAA7F),
+    (0xF900, 0xFAFF), (0xFE10, 0xFE1F), (0xFE30, 0xFE4F), (0xFF01, 0xFF9F), (0x1B000, 0x1B16F),
+    (0x20000, 0x323AF),
+]  # fmt: skip
+_PAST_UNSPACED = UNSPACED[-1][1] + 2
+
 # Clean-ups, in order. A zero byte puts nothing in the pattern's place.
 _ENTITIES = {b"&quot;": b'"', b"&amp;": b"&", b"&lt;": b"<", b"&gt;": b">"}
 _13A_EDITS = {b"<skipped>": b"\0", b"-\n": b"\0", **_ENTITIES}
@@ -107,6 +116,22 @@ def _mteval_13a() -> Rules:
     return _rules(_ascii_classes(_PAST_WHITESPACE), edits=_encoded(_13A_EDITS))
 
 
+def _with_unspaced(classes: Bytes) -> Bytes:
+    for first, last in UNSPACED:
+        classes[first : last + 1] = ALONE
+    return classes
+
+
+def _mixed() -> Rules:
+    return _rules(_with_unspaced(_ascii_classes(_PAST_UNSPACED)), edits=_encoded(_13A_EDITS))
+
+
+@functools.cache
+def mixed_at_spaces() -> Rules:
+    """`mixed` for a metric whose usual words end at whitespace alone."""
+    return _rules(_with_unspaced(np.zeros(_PAST_UNSPACED, np.uint8)))
+
+
 def _chinese() -> Rules:
     classes = _ascii_classes(_CHINESE[-1][1] + 2)
     for first, last in _CHINESE:
@@ -129,6 +154,7 @@ BUILT_IN: dict[str, Callable[[], Rules]] = {
     "13a": functools.cache(_mteval_13a),
     "intl": functools.cache(_international),
     "zh": functools.cache(_chinese),
+    "mixed": functools.cache(_mixed),
     "char": functools.cache(lambda: _rules(np.full(_PAST_WHITESPACE, CUT_BEFORE, np.uint8))),
     "none": functools.cache(lambda: _rules(np.zeros(_PAST_WHITESPACE, np.uint8))),
 }

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from fastbleu import kernels
-from fastbleu.errors import Hint, InputError, Option
+from fastbleu.errors import Option
 from fastbleu.kernels import SLACK
 from fastbleu.text.sequences import Spans
 from fastbleu.text.texts import Texts
 from fastbleu.tokenizers import rules
+from fastbleu.tokenizers.steps import rewritten
 from fastbleu.tokenizers.units import Unit, split_by
 
 NORMALIZED = Option("normalized", True, "--ter-normalized")
@@ -23,21 +24,17 @@ class TercomWords(Unit):
     normalized: bool = False
     no_punct: bool = False
     asian_support: bool = False
+    mixed: bool = False
     twice: bool = False
 
     @cached_property
-    def for_references(self) -> "TercomWords":
+    def for_samples(self) -> "TercomWords":
         """sacrebleu tokenizes references twice. Only `normalized` finds more to cut in them."""
         return replace(self, twice=True) if self.normalized else self
 
     def check_suits_tokens(self) -> None:
         """Lower case is TER's default rather than a request, so it is not refused."""
-        for option in (NORMALIZED, NO_PUNCT, ASIAN_SUPPORT, Option("normalize", self.normalize)):
-            if getattr(self, option.keyword):
-                raise InputError(
-                    "tokens and ids are compared as they are",
-                    hint=Hint.naming("pass strings, or leave out {}", option),
-                )
+        self._refuse_for_tokens(NORMALIZED, NO_PUNCT, ASIAN_SUPPORT)
 
     def _cut(self, texts: Texts) -> Spans:
         words = self._cut_once(texts)
@@ -46,24 +43,18 @@ class TercomWords(Unit):
     def _cut_once(self, texts: Texts) -> Spans:
         if self.normalized:
             words = split_by(texts, rules.tercom(self.asian_support))
-            if not self.no_punct:
+            if not (self.no_punct or self.mixed):
                 return words
             texts = _joined(words)
         if self.no_punct:
-            texts = _without_marks(texts, self.asian_support)
-        return split_by(texts, rules.BUILT_IN["none"]())
+            texts = rewritten(
+                texts, kernels.deletion.delete_characters, rules.tercom_marks(self.asian_support)
+            )
+        return split_by(texts, rules.mixed_at_spaces() if self.mixed else rules.BUILT_IN["none"]())
 
 
 def _joined(words: Spans) -> Texts:
     data = np.empty(len(words.text) + len(words.starts) + SLACK, np.uint8)
     offsets = np.empty_like(words.offsets)
     kernels.rewriting.join_tokens(*words, data, offsets)
-    return Texts(data, offsets[:-1], offsets[1:])
-
-
-def _without_marks(texts: Texts, asian: bool) -> Texts:
-    data, offsets = np.empty(texts.sizes.sum(), np.uint8), np.empty(len(texts) + 1, np.int64)
-    kernels.deletion.delete_characters(
-        texts.data, texts.starts, texts.ends, rules.tercom_marks(asian), data, offsets
-    )
     return Texts(data, offsets[:-1], offsets[1:])

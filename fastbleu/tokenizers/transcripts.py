@@ -1,22 +1,19 @@
 """The units of error rates: words between whitespace, and the characters of stripped text."""
 
-import functools
-import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
 
 from fastbleu import kernels
-from fastbleu.arrays import Bytes
-from fastbleu.errors import InputError, check_choice
+from fastbleu.errors import Option, check_choice
 from fastbleu.kernels import SLACK
 from fastbleu.text.sequences import Sequences, Spans
 from fastbleu.text.texts import Strings, Text, Texts
 from fastbleu.tokenizers import rules
-from fastbleu.tokenizers.units import Characters, Tokenizer, Unit, Words
+from fastbleu.tokenizers.cleaning import NO_PUNCT
+from fastbleu.tokenizers.units import Characters, Tokenizer, Unit, Words, split_by
 
-# The planes from here on hold ideographs, tags and private characters.
-_PAST_PUNCTUATION = 0x20000
+_FIRST_UNSPACED = rules.UNSPACED[0][0]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,22 +26,23 @@ class _Transcript(Unit):
 
     def _prepared(self, texts: Texts) -> Texts:
         texts = super()._prepared(texts)
-        return _without_punctuation(texts) if self.no_punct else texts
+        return NO_PUNCT(texts) if self.no_punct else texts
 
 
 @dataclass(frozen=True, kw_only=True)
 class TranscriptWords(_Transcript, Words):
-    """What `str.split` gives."""
+    """By default, what `str.split` gives."""
 
     tokenize: Tokenizer = "none"
 
     def check_suits_tokens(self) -> None:
         super().check_suits_tokens()
-        if self.no_punct:
-            raise InputError(
-                "no_punct applies to strings only, and these are tokens",
-                hint="delete the punctuation before you tokenize",
-            )
+        self._refuse_for_tokens(Option("no_punct", True, "--wer-no-punct"))
+
+    def _cut(self, texts: Texts) -> Spans:
+        if self.tokenize == "mixed":
+            return split_by(texts, rules.mixed_at_spaces())
+        return super()._cut(texts)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,9 +50,11 @@ class TranscriptCharacters(_Transcript, Characters):
     """The code points of what `str.strip` leaves."""
 
     whitespace: bool = True
+    # Otherwise spaces beside an unspaced script are dropped, since they say nothing of the speech.
+    every_space: bool = False
 
     def cut_text(self, text: Text) -> Spans | Sequences:
-        if self.lowercase or self.no_punct or self.normalize:
+        if self.lowercase or self.no_punct or self.normalize or self.clean:
             return super().cut_text(text)
         return self._cut(text)
 
@@ -67,19 +67,7 @@ class TranscriptCharacters(_Transcript, Characters):
             kernels.transcripts.stripped_code_points(
                 texts.data, texts.starts, texts.ends, spaces, ids, offsets
             )
+        if not self.every_space and ids[: offsets[-1]].max(initial=0) >= _FIRST_UNSPACED:
+            classes = rules.mixed_at_spaces().character_classes
+            kernels.transcripts.drop_spaces_beside(classes, ids, offsets)
         return Sequences(ids, offsets)
-
-
-def _without_punctuation(texts: Texts) -> Texts:
-    text, offsets = np.empty(texts.sizes.sum(), np.uint8), np.empty(len(texts) + 1, np.int64)
-    kernels.deletion.delete_characters(
-        texts.data, texts.starts, texts.ends, _punctuation(), text, offsets
-    )
-    return Texts(text, offsets[:-1], offsets[1:])
-
-
-@functools.cache
-def _punctuation() -> Bytes:
-    """Flags the categories P, from this interpreter's tables, which jiwer reads too."""
-    categories = map(unicodedata.category, map(chr, range(_PAST_PUNCTUATION + 1)))
-    return np.array([category[0] == "P" for category in categories], np.uint8)

@@ -3,7 +3,7 @@
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import ClassVar
@@ -14,10 +14,10 @@ from fastbleu import kernels
 from fastbleu.arrays import Array, offsets_of
 from fastbleu.errors import Hint, InputError, Option, check_choice
 from fastbleu.kernels import SLACK
-from fastbleu.parallel import process_lock
 from fastbleu.text.sequences import Sequences, Spans
 from fastbleu.text.texts import Strings, Text, Texts
 from fastbleu.tokenizers import external, rules
+from fastbleu.tokenizers.steps import Extraction, Step, calling_users_code, function_label
 
 Tokenizer = str | Callable[[str], str | Sequence[str]]
 
@@ -28,9 +28,6 @@ MAX_COMBINING_MARKS = 1000
 
 _NO_SPACES = np.zeros(1, np.uint8)
 
-# Users' tokenizers are seldom written for threads.
-_calling_tokenizer = process_lock()
-
 
 @dataclass(frozen=True, kw_only=True)
 class Unit(ABC):
@@ -39,14 +36,21 @@ class Unit(ABC):
 
     lowercase: bool = False
     normalize: str | None = None
+    clean: tuple[Step, ...] = ()
 
     def __post_init__(self) -> None:
         check_choice("lowercase", self.lowercase, (False, True))
         check_choice("normalize", self.normalize, NORMAL_FORMS)
 
-    @property
+    @cached_property
     def for_references(self) -> "Unit":
-        """What cuts the references, for a metric that treats the two sides differently."""
+        """What cuts the references, from which no answer is extracted."""
+        steps = tuple(step for step in self.clean if not isinstance(step, Extraction))
+        return (self if steps == self.clean else replace(self, clean=steps)).for_samples
+
+    @property
+    def for_samples(self) -> "Unit":
+        """What cuts a model's output where that stands as a reference, as in a pool."""
         return self
 
     def cut(self, texts: Texts) -> Spans | Sequences:
@@ -70,10 +74,29 @@ class Unit(ABC):
     @abstractmethod
     def _cut(self, texts: Texts) -> Spans | Sequences: ...
 
-    def _prepared(self, texts: Texts) -> Texts:
+    def cleaned(self, texts: Texts) -> Texts:
+        """The texts after `normalize` and the cleaning steps."""
         if self.normalize:
             texts = normalized(texts, self.normalize)
+        for step in self.clean:
+            texts = step(texts)
+        return texts
+
+    def _prepared(self, texts: Texts) -> Texts:
+        texts = self.cleaned(texts)
         return lowercased(texts) if self.lowercase else texts
+
+    def _refuse_for_tokens(self, *options: Option) -> None:
+        """An error if the text was to be cleaned, or if one of these settings is on."""
+        for option in (Option("clean"), Option("normalize", self.normalize), *options):
+            if getattr(self, option.keyword):
+                extracts = option.keyword == "clean" and self.for_references.clean != self.clean
+                named = Option("extract") if extracts else option
+                raise InputError(
+                    f"{named.keyword} applies to strings only, and tokens and ids are compared "
+                    "as they are",
+                    hint=Hint.naming("pass strings, or leave out {}", named),
+                )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +114,7 @@ class Words(Unit):
     def label(self) -> str:
         """The tokenizer's name in a signature."""
         if callable(self.tokenize):
-            return f"custom[{getattr(self.tokenize, '__name__', type(self.tokenize).__name__)}]"
+            return function_label(self.tokenize)
         if isinstance(self.tokenize, str) and self.tokenize in rules.BUILT_IN:
             return self.tokenize
         return external.load(self.tokenize).label
@@ -103,9 +126,9 @@ class Words(Unit):
 
     def plain_rules(self) -> rules.Rules | None:
         # A subclass cuts in a way of its own.
-        if type(self) is not Words or self.normalize or not isinstance(self.tokenize, str):
+        if type(self) is not Words or self.normalize or self.clean:
             return None
-        built_in = rules.BUILT_IN.get(self.tokenize)
+        built_in = rules.BUILT_IN.get(self.tokenize) if isinstance(self.tokenize, str) else None
         return built_in() if built_in else None
 
     def check_unchanged(self) -> None:
@@ -125,6 +148,7 @@ class Words(Unit):
                 f"{option} applies to strings only, and these are tokens: "
                 f"pass {option}= to Vocabulary.encode, or apply it before you tokenize"
             )
+        self._refuse_for_tokens()
 
     def _cut(self, texts: Texts) -> Spans:
         if isinstance(self.tokenize, str) and self.tokenize in rules.BUILT_IN:
@@ -133,7 +157,7 @@ class Words(Unit):
         if isinstance(self.tokenize, str):
             self.check_unchanged()
             return spans_of(external.load(self.tokenize).split(lines), self.label)
-        with _calling_tokenizer():
+        with calling_users_code():
             outputs = [self.tokenize(line) for line in lines]
         return spans_of(outputs, self.label)
 

@@ -9,7 +9,7 @@ from fastbleu.checks.collector import Collector
 from fastbleu.checks.findings import Caveat
 from fastbleu.metrics.base import TextMetric
 from fastbleu.metrics.catalogue import BY_NAME, TEXT_METRICS
-from fastbleu.metrics.flags import WORD_FLAGS, Flag, word_settings
+from fastbleu.metrics.flags import TEXT_FLAGS, WORD_FLAGS, Flag, word_settings
 
 Settings = TypeVar("Settings", bound=TextMetric[Any])
 
@@ -31,10 +31,9 @@ def add_metric_options(parser: argparse.ArgumentParser, default: Sequence[str] =
 def add_flags_of(parser: argparse.ArgumentParser, kinds: Iterable[type[TextMetric[Any]]]) -> None:
     """The flags for words, then a group for each of these metrics. A shared flag is added once."""
     added: set[Flag] = set()
-    for title, flags, kind in [
-        ("words", WORD_FLAGS, None),
-        *((k.__name__, k.flags, k) for k in kinds),
-    ]:
+    own = [(kind.__name__, kind.flags, kind) for kind in kinds]
+    shared = [("text", TEXT_FLAGS if own else (), None), ("words", WORD_FLAGS, None)]
+    for title, flags, kind in [*shared, *own]:
         group = parser.add_argument_group(title)
         for flag in flags:
             if flag not in added:

@@ -8,6 +8,7 @@ import numpy as np
 from fastbleu import kernels
 from fastbleu.arrays import Array, Bytes, Int64s, offsets_of, ranges
 from fastbleu.text.texts import Texts
+from fastbleu.tokenizers.cleaning import SUBWORD_STEPS
 from fastbleu.tokenizers.units import without_trailing_whitespace
 
 
@@ -114,10 +115,7 @@ def last_filled(texts: Texts) -> int:
 
 
 def without_subwords(texts: Texts, marks: str) -> Texts:
-    join = kernels.spans.join_bpe if marks == "@@" else kernels.spans.join_pieces
-    data, offsets = np.empty(texts.sizes.sum(), np.uint8), np.empty(len(texts) + 1, np.int64)
-    join(texts.data, texts.starts, texts.ends, data, offsets)
-    return without_trailing_whitespace(Texts(data[: offsets[-1]], offsets[:-1], offsets[1:]))
+    return SUBWORD_STEPS[marks](texts)
 
 
 def whole_numbers(ids: Texts) -> Int64s:
