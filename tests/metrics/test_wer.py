@@ -99,7 +99,7 @@ def test_any_text_gives_the_plain_counts(pairs, lowercase, no_punct):
     sides = [list(side) for side in zip(*pairs, strict=True)]
     for function, cut in (fb.wer, str.split), (fb.cer, str.strip):
         expected = [plain_counts(cut(prepared(h)), cut(prepared(r))) for h, r in pairs]
-        result = function(*sides, lowercase=lowercase, no_punct=no_punct)
+        result = function(*sides, lowercase=lowercase, no_punct=no_punct, as_is=True)
         assert result.statistics.tolist() == expected
 
 
@@ -117,7 +117,7 @@ def test_symbols_that_share_their_low_bits_differ(symbol):
 def test_no_punct_deletes_every_punctuation_mark_and_nothing_else():
     characters = [chr(code) for code in range(sys.maxunicode + 1)]
     kept = "".join(c for c in characters if unicodedata.category(c)[0] != "P")
-    assert fb.cer(["".join(characters)], [""], no_punct=True).insertions == len(kept)
+    assert fb.cer(["".join(characters)], [""], no_punct=True, as_is=True).insertions == len(kept)
 
 
 @quietly
