@@ -20,6 +20,7 @@ COMMANDS = {
     "perplexity": "perplexity from log-probabilities or from an n-gram model",
     "train-lm": "estimate a Kneser-Ney n-gram model, and save it as ARPA",
     "mbr": "pick the best of several candidates for each segment",
+    "filter": "keep the rows of parallel files that score well",
     "self-bleu": "how alike a set of texts are",
     "explain": "show why one pair scored as it did",
     "compile": "compile every kernel now, for instance in a container image",

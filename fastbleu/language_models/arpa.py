@@ -1,12 +1,11 @@
 """ARPA files: comments, a header that counts the n-grams of each order, and a section for each."""
 
-import importlib
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
@@ -25,7 +24,6 @@ from fastbleu.parallel import even_chunks, ordered_map, stop_if_abandoned
 from fastbleu.readers.io.line_reader import LineReader, Lines
 from fastbleu.readers.io.shards import Shard
 from fastbleu.readers.io.streams import opened
-from fastbleu.reports.output_files import output_file
 from fastbleu.text.texts import Texts
 
 # What some toolkits call the unknown word.
@@ -58,9 +56,6 @@ _OTHER_FORMATS = {
     b"iARPA": ("in IRSTLM's intermediate format", _BY_IRSTLM),
     b"qARPA": ("in IRSTLM's quantized format", _ORIGINAL),
 }
-
-# The slowest level takes several times as long, for a file that is a hundredth smaller.
-_COMPRESSOR_OPTIONS = {"gzip": {"compresslevel": 4}, "lzma": {"preset": 1}}
 
 
 def is_model(texts: Texts) -> bool:
@@ -266,17 +261,6 @@ def _with_contexts(
             entries[:, LOG10] = shorter.log10s(ids, offsets)[offsets[1:] - 1]
             weights[level] = np.concatenate([weights[level], entries])
     return model
-
-
-@contextmanager
-def writing(path: str, inputs: Iterable[str] = ()) -> Iterator[IO[bytes]]:
-    """A file that is compressed as its suffix says, and appears only when it is complete."""
-    with ExitStack() as stack:
-        file: Any = stack.enter_context(output_file(path, inputs=inputs, binary=True, packed=True))
-        if module := Shard(path).compression:
-            options = _COMPRESSOR_OPTIONS.get(module, {})
-            file = stack.enter_context(importlib.import_module(module).open(file, "wb", **options))
-        yield file
 
 
 def write(

@@ -25,6 +25,7 @@ from fastbleu.language_models.word_settings import (
 )
 from fastbleu.limits import MAX_ORDER
 from fastbleu.parallel import progress_bar
+from fastbleu.reports.output_files import packed_file
 from fastbleu.stored import Stored
 from fastbleu.text.tokens import IDS, LISTS, Origin
 from fastbleu.tokenizers.rules import BUILT_IN
@@ -124,7 +125,7 @@ class BackoffModel(Stored):
 
     def save(self, path: str | os.PathLike[str], *, workers: int | None = None) -> None:
         """Write an ARPA file, compressed as its suffix says. It appears only when complete."""
-        with arpa.writing(_name_of(path)) as file:
+        with packed_file(_name_of(path)) as file:
             write_model(self, file, workers)
 
     def perplexity(

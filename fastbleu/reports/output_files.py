@@ -1,16 +1,18 @@
 """Output files, which appear only when complete and never replace an input."""
 
 import errno
+import importlib
 import io
 import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from fastbleu.errors import InputError
+from fastbleu.readers.io.shards import Shard
 from fastbleu.tokenizers.external import models_read
 
 PathLike = str | os.PathLike[str]
@@ -21,6 +23,9 @@ _STDIN, _STDOUT, _STDERR = range(3)
 _PACKED = (".gz", ".bz2", ".xz")
 _NEVER_PACKED = (".zst", ".zip")
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
+
+# The slowest level takes several times as long, for a file that is a hundredth smaller.
+_COMPRESSOR_OPTIONS = {"gzip": {"compresslevel": 4}, "lzma": {"preset": 1}}
 
 
 @contextmanager
@@ -63,6 +68,17 @@ def output_file(
             yield file
             # The work may have loaded a further tokenizer, such as the one that an ARPA file names.
             _check_is_not_read(name, existing, ())
+
+
+@contextmanager
+def packed_file(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[IO[bytes]]:
+    """An `output_file` for bytes, which are compressed if its suffix says so."""
+    with ExitStack() as stack:
+        file: Any = stack.enter_context(output_file(path, inputs=inputs, binary=True, packed=True))
+        if module := Shard(os.fspath(path)).compression:
+            options = _COMPRESSOR_OPTIONS.get(module, {})
+            file = stack.enter_context(importlib.import_module(module).open(file, "wb", **options))
+        yield file
 
 
 def _check_is_not_read(

@@ -208,6 +208,66 @@ def test_systems_are_not_taken_for_shards(command, write_lines, tmp_path, suffix
     assert command("mbr", tmp_path / "out/*", "-n", 3, *flags) == (0, WINNERS * 4, "")
 
 
+GOLD = sentences(30)
+SYSTEMS = {name: edited(GOLD, seed=seed) for seed, name in enumerate("abcd")}
+
+
+def consensus(metric):
+    pools = list(zip(*SYSTEMS.values(), strict=True))
+    return [pool[at] for pool, at in zip(pools, fb.mbr(pools, metric).indices, strict=True)]
+
+
+@pytest.mark.usefixtures("small_chunks")
+def test_line_i_of_every_system_makes_pool_i(command, write_lines, write_json, tmp_path):
+    lines = [write_lines(f"lines/{name}.txt", texts) for name, texts in SYSTEMS.items()]
+    for turn, (name, texts) in enumerate(SYSTEMS.items()):
+        records = [{"id": n, "h": text} for n, text in enumerate(texts)]
+        write_json(f"tables/{name}.jsonl", records[turn:] + records[:turn])
+    tables = "-i", tmp_path / "tables/*", "--hyp-column", "h"
+    expected = "".join(f"{text}\n" for text in consensus(fb.ChrF()))
+    for arguments in (
+        ["-i", *lines],
+        ["-i", *lines, "-n", 4],
+        ["-i", tmp_path / "lines/*"],
+        [*tables, "--id-column", "id"],
+    ):
+        assert command("mbr", *arguments) == (0, expected, "")
+    assert "--id-column id" in command("mbr", *tables)[2]
+    for line in command("mbr", "-i", *lines, "-f", "json")[1].split("\n")[:-1]:
+        record = json.loads(line)
+        assert record["system"] == str(lines[record["index"]])
+    for arguments, message in [
+        (lines, "after -i"),
+        (["-i", *lines, "-n", 2], "leave out -n"),
+        (["-i", *lines, write_lines("cut.txt", GOLD[:9])], "cut.txt has 9 lines"),
+    ]:
+        status, out, err = command("mbr", *arguments)
+        assert (status, out, message in err) == (1, "", True)
+
+
+def test_a_pattern_of_files_with_pools_is_one_file(command, write_json, tmp_path):
+    write_json("out/1.jsonl", POOLS[:1]), write_json("out/2.jsonl", POOLS[1:])
+    assert command("mbr", "-i", tmp_path / "out/*") == (0, WINNERS, "")
+
+
+@pytest.mark.parametrize(
+    ("name", "metric", "best"), [("chrf", fb.ChrF(), max), ("ter", fb.TER(), min)]
+)
+def test_references_show_the_gain_and_pick_nothing(command, write_lines, name, metric, best):
+    paths = {one: write_lines(f"{one}.txt", texts) for one, texts in SYSTEMS.items()}
+    references = write_lines("ref.txt", GOLD)
+    status, out, err = command("mbr", "-i", *paths.values(), "-r", references, "-m", name)
+    assert (status, out.split("\n")[:-1]) == (0, consensus(metric))
+    scores = {one: fb.score(texts, GOLD, [metric])[0].score for one, texts in SYSTEMS.items()}
+    ours, leader = (
+        fb.score(consensus(metric), GOLD, [metric])[0].score,
+        best(scores, key=scores.get),
+    )
+    word = "gain" if best(ours, scores[leader]) == ours else "loss"
+    assert f"= {ours:.2f}, and the best single system, {paths[leader]}, {scores[leader]:.2f}" in err
+    assert f"a {word} of {abs(ours - scores[leader]):.2f}" in err
+
+
 def test_lines_that_look_like_another_layout_can_be_taken_as_they_are(command, write_lines):
     lines = write_lines("lines.txt", ['["a"]', '["a"]'])
     assert command("mbr", lines, "-n", 2, "--table-format", "lines") == (0, '["a"]\n', "")

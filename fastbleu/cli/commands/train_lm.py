@@ -11,9 +11,9 @@ from fastbleu.cli.options.reading import add_input_options, reading_from
 from fastbleu.cli.output import STDOUT, add_destination_option
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.errors import InputError
-from fastbleu.language_models import arpa
 from fastbleu.language_models.backoff_model import BackoffModel, write_model
 from fastbleu.readers.formats.sources import text_source
+from fastbleu.reports.output_files import packed_file
 
 
 def main(arguments: list[str]) -> int:
@@ -22,7 +22,7 @@ def main(arguments: list[str]) -> int:
     if args.output == STDOUT and sys.stdout.isatty():
         raise InputError("a model is too long for a terminal", hint="name a file with -o")
     progress = progress_from(args)
-    with arpa.writing(args.output, files_read(args)) as file:
+    with packed_file(args.output, files_read(args)) as file:
         model = BackoffModel.estimate(
             source,
             args.order,

@@ -1,16 +1,19 @@
-"""Several candidates for each segment: in lists, on consecutive rows, or under one id.
+"""Candidates for each segment: in lists, on consecutive rows, under one id, or in files.
 
 Each layout becomes a column of candidates with a row for each pool. References are then paired
 with those rows just as they are with hypotheses.
 """
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastbleu.arrays import Int64s, offsets_of
+from fastbleu.checks.collector import Collector
 from fastbleu.checks.files import look_like_lists
 from fastbleu.errors import InputError, check_integer, counted
 from fastbleu.inputs.corpus import groups_of
@@ -18,16 +21,18 @@ from fastbleu.inputs.pools import Pools
 from fastbleu.readers.align.aligned import chunks_of_files
 from fastbleu.readers.align.blank_ends import cut_to
 from fastbleu.readers.align.lengths import no_segments
-from fastbleu.readers.align.segment_ids import numbered, repeated_id, shown
-from fastbleu.readers.align.whole_files import all_rows, whole
+from fastbleu.readers.align.passes import pass_in_step
+from fastbleu.readers.align.segment_ids import numbered, other_ids, repeated_id, shown
+from fastbleu.readers.align.whole_files import all_rows, decoder_order, whole
 from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.batches import blocks_of
 from fastbleu.readers.formats.json_lines import JSON_LINES
 from fastbleu.readers.formats.json_values import NotJsonError
 from fastbleu.readers.formats.sources import hypothesis_source, reference_sources
 from fastbleu.readers.formats.spotting import format_of
 from fastbleu.readers.formats.tables import WHOLE_RECORD
 from fastbleu.readers.io.blocks import note_absent
-from fastbleu.readers.io.cells import Cells, last_filled, merged, whole_numbers
+from fastbleu.readers.io.cells import Cells, joined, last_filled, merged, whole_numbers
 from fastbleu.readers.io.locations import Location
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.readers.options import Reading
@@ -64,7 +69,7 @@ def read_pools(
         source = source.asking(
             hyp_column=reading.hyp_column, ref_columns=own_references, keep_columns=weights
         )
-        source = _with_lists(source)
+        source = replace(_as_lists(source), held=_listed_pools(source))
     elif weight_column is not None or own_references:
         flag = "--ref-column without --references" if own_references else "--weight-column"
         raise InputError(f"{flag} needs JSON Lines or Parquet with lists of candidates, not -n")
@@ -77,6 +82,45 @@ def read_pools(
     if references:
         sources += reference_sources(references, reading)
     parsed = whole(source, chunks_of_files(sources))
+    weights = None if weight_column is None else parsed.kept[weight_column]
+    return _pool_file(source, parsed)._replace(weights=weights)
+
+
+def read_systems(
+    paths: Sequence[str], references: Sequence[Location], reading: Reading
+) -> PoolFile:
+    """Pool i has segment i of each system, in the order of `paths`."""
+    systems = [replace(hypothesis_source(path, reading), watches_ids=True) for path in paths]
+    shared = reference_sources(references, reading) if references else []
+    if not references:
+        systems = [one.asking(ref_columns=reading.ref_columns) for one in systems]
+    model = systems[0] if systems[0].reading.ref_columns else None
+    chunks, count = list(pass_in_step(systems, shared, model, None).chunks), len(systems)
+    collector = Collector()
+    if reading.id_column is None:
+        collector.report(other_ids([chunk.blocks[0].parsed() for chunk in chunks[:count]], 0))
+    parts = [whole(one, chunks[at::count], collector) for at, one in enumerate(systems)]
+    texts = joined([part.columns[0].texts for part in parts])
+    by_segment = np.arange(len(texts)).reshape(count, -1).T.ravel()
+    candidates = Cells(texts[by_segment], np.full(len(parts[0]), count))
+    parsed = replace(parts[0], hypotheses=None, candidates=candidates)
+    if not references and parsed.ids is not None and systems[0].is_ranked:
+        parsed = parsed[decoder_order(parsed.ids)]
+    return _pool_file(systems[0], parsed)
+
+
+def holds_pools(path: str, reading: Reading) -> bool:
+    """Whether a file has whole pools by itself, and so is not one system's."""
+    source = hypothesis_source(path, replace(reading, hyp_column=None))
+    try:
+        lists = _as_lists(source.asking(hyp_column=reading.hyp_column))
+        with closing(blocks_of(lists)) as blocks:
+            return any(block[:1].parsed() for block in islice(blocks, 1))
+    except InputError:
+        return source.is_ranked
+
+
+def _pool_file(source: Source, parsed: Parsed) -> PoolFile:
     assert parsed.candidates is not None
     pools = Pools(parsed.candidates.texts, offsets_of(parsed.candidates.lengths))
     ids = parsed.ids
@@ -86,8 +130,7 @@ def read_pools(
         source.name,
         pools,
         whole_numbers(ids) if ids is not None and source.is_ranked else ids,
-        None if weight_column is None else parsed.kept[weight_column],
-        _grouped(parsed.references) if parsed.references else None,
+        references=_grouped(parsed.references) if parsed.references else None,
     )
 
 
@@ -96,8 +139,8 @@ def _grouped(references: list[Cells]) -> tuple[Texts, Int64s]:
     return texts, groups_of(counts)
 
 
-def _with_lists(source: Source) -> Source:
-    """The file, held, where each line is a list of candidates or each record has one."""
+def _as_lists(source: Source) -> Source:
+    """The file, read so that each line is a list of candidates, or each record has one."""
     if source.is_literal or not (source.format.has_lists or source.format.is_plain):
         raise InputError(
             f"{source.name} has one candidate in each row: say how many make a pool with -n"
@@ -106,8 +149,12 @@ def _with_lists(source: Source) -> Source:
     if not source.format.is_binary:
         lists = replace(lists, format=JSON_LINES)
         lists = lists.asking(hyp_column=source.reading.hyp_column or WHOLE_RECORD)
+    return lists
+
+
+def _listed_pools(source: Source) -> Parsed:
     try:
-        return replace(lists, held=all_rows(lists))
+        return all_rows(_as_lists(source))
     except NotJsonError as error:
         if source.format.has_lists:
             raise
@@ -190,6 +237,5 @@ def _pools_by_id(source: Source, texts: Texts, ids: Texts, size: int | None) -> 
             f"id {shown(ids, int(odd.argmax()))}, not {size:,}",
             hint="leave out -n, since the ids make the pools",
         )
-    # Decoders sort sentences by length before they translate, so their ids come in any order.
-    order = np.argsort(whole_numbers(ids)) if source.is_ranked else slice(None)
+    order = decoder_order(ids) if source.is_ranked else slice(None)
     return candidates[order], ids[order]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fastbleu.arrays import Int64s
 from fastbleu.checks.collector import Collector
 from fastbleu.checks.files import for_corpus_score
 from fastbleu.readers.align.aligned import FileChunk, chunks_of_files, chunks_of_texts
@@ -51,10 +52,14 @@ def held(source: Source) -> Source:
     return replace(source, held=all_rows(source))
 
 
+def decoder_order(ids: Texts) -> Int64s:
+    """The rows in the order of their ids. Decoders write theirs sorted by the text's length."""
+    return np.argsort(whole_numbers(ids))
+
+
 def _texts(source: Source, file_chunks: Iterable[FileChunk]) -> Texts:
     parsed = whole(source, file_chunks)
     assert parsed.hypotheses is not None
     if source.is_ranked and parsed.ids is not None:
-        # Decoders sort sentences by length before they translate, so their ids come in any order.
-        return parsed.hypotheses[np.argsort(whole_numbers(parsed.ids))]
+        return parsed.hypotheses[decoder_order(parsed.ids)]
     return parsed.hypotheses

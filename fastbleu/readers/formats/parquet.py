@@ -68,6 +68,17 @@ def _opened(shard: Shard) -> Iterator[Any]:
             raise InputError(f"{shard.name} is damaged, or is not Parquet: {error}") from error
 
 
+def schema_of(shard: Shard) -> Any:
+    with _opened(shard) as file:
+        return file.schema_arrow
+
+
+def whole_rows(shard: Shard) -> Iterator[Any]:
+    """Batches with every column."""
+    with _opened(shard) as file:
+        yield from file.iter_batches(_MOST_ROWS, use_threads=False)
+
+
 def _parse(source: Source, steps: dict[str, Steps], watched: list[str], rows: _Rows) -> Parsed:
     return parse_rows(source, ArrowRows(rows.batch, steps, rows.where), watched)
 
