@@ -38,5 +38,5 @@ def test_filter(race, tmp_path, name, metric):
         lambda: run(*filtering),
         reads=[hypotheses, references],
         peers=[race.peer("only scoring them", lambda: run(*scored, "-b"), agrees, target=0.5)],
-        peak_megabytes=measures.peak_megabytes(lambda: cli.main(filtering)),
+        peak_megabytes=measures.extra_megabytes(lambda: cli.main(filtering)),
     )
