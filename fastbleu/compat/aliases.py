@@ -3,8 +3,10 @@
 import importlib
 import pkgutil
 import sys
+from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
+from types import ModuleType
 
 # Each package's name for `import`, and for pip.
 _PACKAGES = {"sacrebleu": "sacrebleu", "rouge_score": "rouge-score"}
@@ -42,5 +44,15 @@ class _RealModules:
                 f"supply it: run pip install {_PACKAGES[package]}",
                 name=name,
             )
+        if name == "sacrebleu.dataset" and "sacrebleu.utils" not in sys.modules:
+            return ModuleSpec(name, _AfterUtils())
         folders = real.submodule_search_locations or ()
         return PathFinder.find_spec(name, [str(Path(top, *within[:-1])) for top in folders])
+
+
+class _AfterUtils(Loader):
+    """sacrebleu's `dataset` and `utils` import each other, which works only from `utils`."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        del sys.modules[module.__name__]
+        importlib.import_module("sacrebleu.utils")  # puts the real `dataset` in this one's place

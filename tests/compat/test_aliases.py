@@ -24,7 +24,8 @@ machinery.PathFinder.find_spec = staticmethod(
 
 
 def run(script):
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    arguments = ["-c", script] if isinstance(script, str) else [script]
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -50,16 +51,62 @@ print(isinstance(pickle.loads(pickle.dumps(sacrebleu.sentence_bleu("a", ["a"])))
     assert run(before + INSTALL + script) == "True\n"
 
 
-def test_test_sets_come_from_the_real_package_and_scores_do_not():
+@pytest.mark.parametrize(
+    "first",
+    [
+        "from sacrebleu import DATASETS",
+        "import sacrebleu.dataset.wmt_xml",
+        "import sacrebleu.utils",
+    ],
+)
+def test_test_sets_come_from_the_real_package_and_scores_do_not(first):
     script = """
 import sacrebleu
 from sacrebleu import get_langpairs_for_testset, utils
 from sacrebleu.dataset import DATASETS
 from sacrebleu.metrics.lib_ter import translation_edit_rate
-assert sacrebleu.DATASETS is DATASETS and utils.smart_open is sacrebleu.smart_open
+assert sacrebleu.DATASETS is DATASETS is utils.DATASETS is sacrebleu.dataset.DATASETS
+assert utils.smart_open is sacrebleu.smart_open
 print("en-de" in get_langpairs_for_testset("wmt14"), sacrebleu.BLEU.__module__.split(".")[0])
 """
-    assert run(INSTALL + script) == "True fastbleu\n"
+    assert run(INSTALL + first + script) == "True fastbleu\n"
+
+
+def test_a_spawned_worker_returns_the_real_packages_objects(tmp_path):
+    """The worker runs the script without its last block, so it has the real packages."""
+    (script := tmp_path / "main.py").write_text(
+        DATA
+        + """
+import multiprocessing
+
+def work():
+    import sacrebleu
+    from rouge_score.rouge_scorer import RougeScorer
+    from sacrebleu.significance import Result
+    metrics = [
+        sacrebleu.BLEU(lowercase=True, tokenize="intl"), sacrebleu.BLEU(tokenize="char"),
+        sacrebleu.CHRF(word_order=2), sacrebleu.TER(normalized=True, case_sensitive=True),
+    ]
+    each = [(one, one.corpus_score(hyps, [refs]), one.get_signature()) for one in metrics]
+    texts = [(str(score), signature.format(short=True)) for _, score, signature in each]
+    rouge = RougeScorer(["rouge1"], use_stemmer=True)
+    return sacrebleu.__name__, each, texts, rouge, rouge.score("cats", "cat"), Result(1.5, 0.5)
+
+if __name__ == "__main__":
+    from fastbleu.compat import install
+    install()
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        package, each, texts, rouge, stemmed, result = pool.apply_async(work).get(timeout=60)
+    assert package == "sacrebleu"
+    for (metric, score, signature), (as_text, signed) in zip(each, texts, strict=True):
+        assert type(score).__module__.startswith("fastbleu.")
+        assert str(score) == str(metric.corpus_score(hyps, [refs])) == as_text
+        assert signature.format(short=True) == signed
+        assert metric.get_signature().info.get("tok") == signature.info.get("tok")
+    print(rouge.score("cats", "cat") == stemmed, stemmed["rouge1"].fmeasure, result.p_value)
+"""
+    )
+    assert run(script) == "True 1.0 0.5\n"
 
 
 def test_without_the_real_package_the_error_says_what_to_install():

@@ -26,6 +26,10 @@ class DefaultTokenizer(Tokenizer):
     def __init__(self, use_stemmer: bool = False) -> None:
         self._use_stemmer = use_stemmer
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """After `install()`, rouge-score's own pickles come here too, with a stemmer or None."""
+        vars(self).update({"_use_stemmer": state.get("_stemmer") is not None} | state)
+
     def tokenize(self, text: str) -> list[str]:
         words = tokenize.tokenize(text, None)
         return list(map(_stem, words)) if self._use_stemmer else words

@@ -4,6 +4,7 @@ import re
 import string
 import sys
 from types import ModuleType
+from typing import Any
 
 from fastbleu.compat.sacrebleu.record import Record
 from fastbleu.errors import InputError
@@ -125,6 +126,9 @@ class TercomTokenizer(Record, BaseTokenizer):
 
     def signature(self) -> str:
         return "tercom"
+
+    def _fields_from_sacrebleu(self, attributes: dict[str, Any]) -> dict[str, Any]:
+        return {name.removeprefix("_"): value for name, value in attributes.items()}
 
     def __call__(self, sent: str) -> str:
         unit = TercomWords(

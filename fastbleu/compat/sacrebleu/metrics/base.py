@@ -92,6 +92,9 @@ class Signature(Record):
         self._short_names = dict(short_names)
         self.info: dict[str, Any] = {**dict.fromkeys(_LEADING), **fields}
 
+    def _fields_from_sacrebleu(self, attributes: dict[str, Any]) -> dict[str, Any]:
+        return {"info": attributes["info"], "_short_names": attributes["_abbr"]}
+
     def update(self, key: str, value: Any) -> None:
         self.info[key] = value
 
@@ -249,6 +252,10 @@ class Metric(Record, ABC, Generic[Outcome]):
 
     def _stored_fields(self) -> dict[str, Any]:
         return super()._stored_fields() | {"_cut_references": []}
+
+    def _fields_from_sacrebleu(self, attributes: dict[str, Any]) -> dict[str, Any]:
+        """sacrebleu keeps its references as counts, from which their text cannot be had."""
+        return attributes | {"_ref_cache": None, "_references": None, "_cut_references": []}
 
 
 def checked_row(stats: Any, settings: TextMetric[Any]) -> Array:
