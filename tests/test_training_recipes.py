@@ -1,6 +1,10 @@
 """The recipes of docs/training.md, under a real trainer and sampler, with tiny random models."""
 
+import json
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +20,14 @@ torch = pytest.importorskip("torch")
 # An untrained model's text is rightly found odd.
 pytestmark = pytest.mark.filterwarnings("ignore::fastbleu.InputWarning")
 
+ROOT = Path(__file__).parent.parent
 WORDS = ["cat", "cats", "sat", "runs", "running", "the"]
 SPECIAL = {"t5": ["<pad>", "</s>", "<unk>"], "bart": ["<s>", "<pad>", "</s>", "<unk>"]}
 
 
 def recipes(last):
     """What the page defines, up to the block that mentions `last`."""
-    page = (Path(__file__).parent.parent / "docs/training.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/training.md").read_text(encoding="utf-8")
     defined = {}
     for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(block, defined)
@@ -132,43 +137,55 @@ def test_each_trainer_recipe_gives_the_published_scorers_numbers(seq2seq):
     assert by_batch(batch, compute_result=True)["rougeL"] == 100
 
 
-@pytest.mark.parametrize("metric", [fb.BLEU(), fb.ROUGE(stem=True)], ids=["bleu", "rouge"])
-@pytest.mark.parametrize(
-    ("rows", "ranks", "shuffle"), [(21, 4, False), (22, 3, True), (2, 5, True)]
+# One process imports torch and then forks, which takes half the time of starting two.
+TWO_RANKS = """
+import datetime, json, os, sys
+import fastbleu as fb
+from tests.test_training_recipes import pairs_of, recipes, torch
+
+torch.set_num_threads(1)
+page = recipes("TextScore")
+rank = int(os.fork() == 0)
+torch.distributed.init_process_group(
+    "gloo", f"file://{sys.argv[1]}/store", datetime.timedelta(seconds=60), 2, rank
 )
-def test_ranks_agree_with_one_process(metric, rows, ranks, shuffle, monkeypatch):
-    distributed_score = recipes("distributed_score")["distributed_score"]
-    references = sentences(rows)
-    pairs = list(zip(edited(references), references, strict=True))
-    states = []
-
-    def all_reduce(state):
-        """The ranks take turns here, so only the last one sees the whole sum."""
-        states.append(state.clone())
-        state.copy_(sum(states))
-
-    monkeypatch.setattr(torch.distributed, "all_reduce", all_reduce)
-    for rank in range(ranks):
-        sampler = torch.utils.data.DistributedSampler(pairs, ranks, rank, shuffle)
+found = []
+for metric in fb.BLEU(), fb.ROUGE(stem=True):
+    for rows, shuffle in (21, False), (22, True), (1, True):
+        pairs = pairs_of(rows)
+        sampler = torch.utils.data.DistributedSampler(pairs, shuffle=shuffle)
         batches = torch.utils.data.DataLoader(pairs, batch_size=2, sampler=sampler)
-        score = distributed_score(metric, batches, sampler)
-    assert score == fb.score(*zip(*pairs, strict=True), [metric])[0].score
+        found.append(page["distributed_score"](metric, batches, sampler))
+    wrapper, own = page["TextScore"](metric), pairs_of(12)[rank::2]
+    wrapper.update(*zip(*own[:4]))
+    found += [wrapper(*zip(*own[4:])).item(), wrapper.compute().item()]
+with open(f"{sys.argv[1]}/{rank}.json", "w") as file:
+    json.dump(found, file)
+torch.distributed.destroy_process_group()
+if not rank:
+    os.wait()
+"""
 
 
-def test_the_torchmetrics_wrapper_sums_over_batches_and_ranks():
+def pairs_of(rows):
+    return list(zip(edited(sentences(rows)), sentences(rows), strict=True))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks, and names Linux's loopback interface")
+def test_two_ranks_each_get_the_score_of_one_process(tmp_path):
     pytest.importorskip("torchmetrics")
-    wrapper = recipes("TextScore")["TextScore"]
-    references = sentences(12)
-    hypotheses = edited(references)
-    other = wrapper(fb.BLEU())
-    other.update(hypotheses[8:], references[8:])
-    metric = wrapper(
-        fb.BLEU(),
-        dist_sync_fn=lambda sums, group: [sums, other.sums],
-        distributed_available_fn=lambda: True,
+    done = subprocess.run(
+        [sys.executable, "-c", TWO_RANKS, tmp_path],
+        cwd=ROOT,
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
+        capture_output=True,
+        text=True,
     )
-    metric.update(hypotheses[:4], references[:4])
-    assert (
-        metric(hypotheses[4:8], references[4:8]) == fb.bleu(hypotheses[4:8], references[4:8]).score
-    )
-    assert metric.compute() == fb.bleu(hypotheses, references).score
+    assert (done.returncode, (tmp_path / "1.json").exists()) == (0, True), done.stderr
+    for rank in 0, 1:
+        last_batch = pairs_of(12)[rank::2][4:]
+        assert json.loads((tmp_path / f"{rank}.json").read_text()) == [
+            fb.score(*zip(*pairs, strict=True), [metric])[0].score
+            for metric in (fb.BLEU(), fb.ROUGE(stem=True))
+            for pairs in (*map(pairs_of, (21, 22, 1)), last_batch, pairs_of(12))
+        ]
