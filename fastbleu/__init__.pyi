@@ -1,4 +1,5 @@
 # The public names. `__init__.py` reads this list, and so do editors and type checkers.
+from fastbleu.analysis.alignment import align as align
 from fastbleu.analysis.mbr import mbr as mbr
 from fastbleu.analysis.mbr import pairwise as pairwise
 from fastbleu.analysis.mbr import score_candidates as score_candidates

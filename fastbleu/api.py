@@ -204,6 +204,8 @@ def wer(
     tokenize: Tokenizer = "none",
     lowercase: bool = False,
     no_punct: bool = False,
+    merge_compounds: bool = False,
+    skip_empty: bool = False,
     normalize: str | None = None,
     clean: Clean = None,
     extract: str | None = None,
@@ -216,6 +218,8 @@ def wer(
     Words end at any whitespace. Of several references, the one with the fewest edits counts.
 
     no_punct: delete Unicode punctuation first.
+    merge_compounds: adjacent words match the one word that they spell, as in "white paper".
+    skip_empty: a segment whose cleaned reference is empty counts nothing.
     """
     return _score(WER, **locals())
 
@@ -226,6 +230,7 @@ def cer(
     *,
     lowercase: bool = False,
     no_punct: bool = False,
+    skip_empty: bool = False,
     normalize: str | None = None,
     clean: Clean = None,
     extract: str | None = None,

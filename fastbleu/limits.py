@@ -14,6 +14,13 @@ MAX_FACTOR = 1_000_000
 # For WER and CER: a hypothesis's length times that of all its references.
 MAX_EDIT_CELLS = 10**12
 
+# With merged compounds: the same product, and the compounds that one segment's table may hold.
+MAX_COMPOUND_CELLS = 10**10
+MAX_COMPOUND_LINKS = 1 << 22
+
+# The alignment of one segment, as text: the characters of a few hours of speech.
+MAX_SHOWN_STEPS = 1_000_000
+
 # For TER: the words in one hypothesis or reference.
 MAX_TER_WORDS = 100_000
 

@@ -12,7 +12,7 @@ from fastbleu.kernels import SLACK
 from fastbleu.matching.pairs import Pairs
 from fastbleu.parallel import stop_if_abandoned
 
-_NO_PARTNERS = np.empty(0, np.int32)
+NO_PARTNERS = np.empty(0, np.int32)
 _UNKNOWN = -1
 
 # The edits, beyond the difference in length, that the first pass over a long pair allows for.
@@ -24,22 +24,28 @@ def edit_cost(ours: Floats, theirs: Floats) -> Floats:
     return 2 * ours * (theirs / 64 + 2)
 
 
-def edit_counts(pairs: Pairs, partners: Int32s = _NO_PARTNERS) -> Int64s:
+def edit_counts(pairs: Pairs, partners: Int32s = NO_PARTNERS) -> Int64s:
     """`[pairs, 4]`: hits, substitutions, deletions and insertions.
 
     `partners`, if given, gets the position in the references' ids that each position in the
     hypotheses' ids is aligned with. Those of insertions are left as they are.
     """
-    (ours, our_offsets), (theirs, their_offsets) = pairs.hypotheses, pairs.references
+    return piece_counts(pairs.hypotheses.ids, pairs.references.ids, pieces_of(pairs), partners)
+
+
+def pieces_of(pairs: Pairs) -> Int64s:
+    """`[pairs, 5]`: a hypothesis's start and end, its reference's, and no bound on the edits."""
+    our_offsets, their_offsets = pairs.hypotheses.offsets, pairs.references.offsets
     our_rows, their_rows = pairs.rows
     pieces = np.empty((len(our_rows), 5), np.int64)
     pieces[:, 0], pieces[:, 1] = our_offsets[our_rows], our_offsets[1:][our_rows]
     pieces[:, 2], pieces[:, 3] = their_offsets[their_rows], their_offsets[1:][their_rows]
     pieces[:, 4] = _UNKNOWN
-    return _counts(ours, theirs, pieces, partners)
+    return pieces
 
 
-def _counts(ours: Int32s, theirs: Int32s, pieces: Int64s, partners: Int32s) -> Int64s:
+def piece_counts(ours: Int32s, theirs: Int32s, pieces: Int64s, partners: Int32s) -> Int64s:
+    """`edit_counts` for any pieces of the two sides, which it uses up."""
     edits = kernels.edits
     length, height = (int((pieces[:, at + 1] - pieces[:, at]).max(initial=0)) for at in (0, 2))
     whole_table = (height // edits.STRIPE + 1) * (length + 1)
@@ -54,7 +60,7 @@ def _counts(ours: Int32s, theirs: Int32s, pieces: Int64s, partners: Int32s) -> I
         long = np.flatnonzero(pieces[:, 1] > pieces[:, 0])
         halves = [half for piece in pieces[long].tolist() for half in _halves(ours, theirs, *piece)]
         if halves:
-            found = _counts(ours, theirs, np.array(halves, np.int64), partners)
+            found = piece_counts(ours, theirs, np.array(halves, np.int64), partners)
             counts[long] += found[::2] + found[1::2]
     return counts
 

@@ -13,8 +13,8 @@ from typing import ClassVar
 import numpy as np
 
 from fastbleu.arrays import Array, Floats, Int64s
-from fastbleu.limits import MAX_EDIT_CELLS
-from fastbleu.matching.edits import edit_cost, edit_counts
+from fastbleu.errors import check_choice
+from fastbleu.matching.alignments import Aligner
 from fastbleu.matching.pairs import Pairs
 from fastbleu.metrics.base import Fields, Result, Source, Template, TextMetric
 from fastbleu.metrics.flags import TEXT_FLAGS, Flag
@@ -48,19 +48,27 @@ class ErrorRateResult(Result["ErrorRate"]):
 class ErrorRate(TextMetric[ErrorRateResult]):
     """What WER and CER share, which is all but their unit."""
 
+    pickle_format = TextMetric.pickle_format.then(adding(skip_empty=False))
     result_type = ErrorRateResult
     flags: ClassVar[tuple[Flag, ...]] = (
         *TEXT_FLAGS,
         Flag("lowercase", "--wer-lowercase", help="ignore case, in WER and CER"),
         Flag("no_punct", "--wer-no-punct", help="delete punctuation, in WER and CER"),
+        Flag(
+            "skip_empty",
+            "--wer-skip-empty",
+            help="count nothing where the cleaned reference is empty, in WER and CER",
+        ),
     )
 
     lowercase: bool = False
     no_punct: bool = False
+    skip_empty: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _ = self.needs  # checks the settings
+        check_choice("skip_empty", self.skip_empty, (False, True))
+        _ = self.needs  # checks the other settings
 
     @property
     def higher_is_better(self) -> bool:
@@ -76,17 +84,14 @@ class ErrorRate(TextMetric[ErrorRateResult]):
 
     @cached_property
     def needs(self) -> tuple[PairNeed]:
-        return (PairNeed(self.unit, edit_cost),)
+        return (PairNeed(self.unit, self.aligner.cost),)
+
+    @property
+    def aligner(self) -> Aligner:
+        return Aligner(self.name, self.skip_empty)
 
     def rows(self, answers: Sequence[Pairs]) -> Int64s:
-        (pairs,) = answers
-        pairs.check_cells(MAX_EDIT_CELLS, self.name)
-        counts = edit_counts(pairs)
-        if len(counts) == len(pairs.groups) - 1:
-            return counts
-        # The fewest edits win, and the first reference wins a tie.
-        ranks = counts[:, 1:].sum(axis=1) * len(counts) + np.arange(len(counts))
-        return counts[np.minimum.reduceat(ranks, pairs.groups[:-1]) % len(counts)]  # type: ignore[no-any-return]
+        return self.aligner.counts(*answers)
 
     def formula(self, rows: Array, sentences: bool) -> Floats:
         hits, substitutions, deletions, insertions = rows.T
@@ -108,6 +113,8 @@ class ErrorRate(TextMetric[ErrorRateResult]):
             "tok": None if origin.tokenizer == "none" else origin.tokenizer,
             "punct": "no" if self.no_punct else "yes",
             "normalize": origin.normalize,
+            "compounds": "merged" if self.aligner.merge_compounds else None,
+            "empty-refs": "skipped" if self.skip_empty else None,
         }
 
 
@@ -115,7 +122,7 @@ class ErrorRate(TextMetric[ErrorRateResult]):
 class WER(ErrorRate):
     """The word error rate's settings; `fastbleu.wer` describes them."""
 
-    pickle_format = TextMetric.pickle_format.then(adding(tokenize="none"))
+    pickle_format = ErrorRate.pickle_format.then(adding(tokenize="none", merge_compounds=False))
     command_names: ClassVar = {"wer": {}}
     flags = (
         *ErrorRate.flags,
@@ -125,9 +132,23 @@ class WER(ErrorRate):
             help="none cuts at spaces, and mixed also at each character of a script without them",
             metavar="NAME",
         ),
+        Flag(
+            "merge_compounds",
+            "--wer-merge-compounds",
+            help="let adjacent words match the one word that they spell, as in white paper",
+        ),
     )
 
     tokenize: Tokenizer = "none"
+    merge_compounds: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("merge_compounds", self.merge_compounds, (False, True))
+
+    @property
+    def aligner(self) -> Aligner:
+        return Aligner(self.name, self.skip_empty, self.merge_compounds)
 
     @cached_property
     def unit(self) -> Unit:

@@ -1,46 +1,80 @@
 """The edits behind one segment's error rate, laid out for a terminal."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from fastbleu.errors import counted, printable
-from fastbleu.metrics.wer import ErrorRateResult
+from fastbleu.metrics.wer import CER, ErrorRateResult
 from fastbleu.reports.colour import Paint
 from fastbleu.reports.explanation import LINE_WIDTH, labelled
 from fastbleu.reports.terminal import terminal_width
 
-# A symbol of the reference over one of the hypothesis. None stands opposite a gap.
-Step = tuple[str | None, str | None]
+HIT, SUBSTITUTION, DELETION, INSERTION = "hit", "substitution", "deletion", "insertion"
 
-_COLOURS = {"": "green", "S": "yellow", "D": "red", "I": "red"}
+# A kind, a symbol of the reference, and one of the hypothesis. None stands opposite a gap.
+Step = tuple[str, Any, Any]
+
+_MARKS = {
+    HIT: ("", "green"),
+    SUBSTITUTION: ("S", "yellow"),
+    DELETION: ("D", "red"),
+    INSERTION: ("I", "red"),
+}
 
 
-@dataclass(frozen=True)
-class Alignment:
+class AlignedSegment(NamedTuple):
     """The steps from the reference with the fewest edits, which is number `chosen` from 0."""
 
+    line: int
+    id: object
     steps: list[Step]
-    of_words: bool
+    counts: list[int]  # hits, substitutions, deletions and insertions
     chosen: int
     references: int
+
+    @property
+    def edits(self) -> int:
+        return sum(self.counts[1:])
+
+
+class ErrorSummary(NamedTuple):
     result: ErrorRateResult
+    errors: Counter[Step]
+    segments: list[AlignedSegment]  # the worst, in order
+
+    @property
+    def noun(self) -> str:
+        return "character" if isinstance(self.result.metric, CER) else "word"
+
+    @property
+    def separator(self) -> str:
+        return " " if self.noun == "word" else ""
 
 
-def alignment_text(alignment: Alignment, paint: Paint) -> str:
-    title = paint("Alignment", "bold")
-    if alignment.references > 1:
-        title += (
-            f" with reference {alignment.chosen + 1} of {alignment.references}, "
-            "the first with the fewest edits"
-        )
-    blocks = "\n\n".join("\n".join(lines) for lines in _blocks(alignment, paint))
-    empty = labelled("", "(both sides are empty)")
-    return f"{title}\n{blocks or empty}\n\n" + "\n".join(_score(alignment, paint))
+def alignment_text(summary: ErrorSummary, paint: Paint) -> str:
+    """For the summary of a single segment."""
+    (segment,) = summary.segments
+    title = paint("Alignment", "bold") + which_reference(segment)
+    steps = steps_text(segment.steps, summary.separator, paint)
+    return "\n".join(
+        [title, steps or labelled("", "(both sides are empty)"), "", *score_lines(summary, paint)]
+    )
 
 
-def _blocks(alignment: Alignment, paint: Paint) -> Iterator[list[str]]:
+def which_reference(segment: AlignedSegment) -> str:
+    if segment.references == 1:
+        return ""
+    number = f"{segment.chosen + 1} of {segment.references}"
+    return f" with reference {number}, the first with the fewest edits"
+
+
+def steps_text(steps: list[Step], between: str, paint: Paint) -> str:
+    return "\n\n".join("\n".join(lines) for lines in _blocks(steps, between, paint))
+
+
+def _blocks(steps: list[Step], between: str, paint: Paint) -> Iterator[list[str]]:
     """Three lines at a time, wrapped between steps."""
-    between = " " if alignment.of_words else ""
     columns: list[list[str]] = []
     used = margin = len(labelled("", ""))
 
@@ -50,7 +84,7 @@ def _blocks(alignment: Alignment, paint: Paint) -> Iterator[list[str]]:
             filter(None, (labelled(name, between.join(row)).rstrip() for name, row in rows))
         )
 
-    for step in alignment.steps:
+    for step in steps:
         width, column = _column(step, paint)
         if columns and used + width > LINE_WIDTH:
             yield lines()
@@ -63,25 +97,24 @@ def _blocks(alignment: Alignment, paint: Paint) -> Iterator[list[str]]:
 
 def _column(step: Step, paint: Paint) -> tuple[int, list[str]]:
     """A width, and three cells of that width: the two symbols and the letter of their edit."""
-    theirs, ours = step
-    letter = "I" if theirs is None else "D" if ours is None else "" if ours == theirs else "S"
-    shown = [printable(symbol or "") for symbol in step]
+    letter, colour = _MARKS[step[0]]
+    shown = [printable(symbol or "") for symbol in step[1:]]
     width = max(1, *map(terminal_width, shown))
     cells = []
     for text in [*(symbol or "*" * width for symbol in shown), letter]:
         padding = " " * (width - terminal_width(text))
-        painted = text and paint(text, _COLOURS[letter])
+        painted = text and paint(text, colour)
         # A lone accent sits on the padding, and not on its neighbour.
         cells.append(painted + padding if terminal_width(text) else padding + painted)
     return width, cells
 
 
-def _score(alignment: Alignment, paint: Paint) -> Iterator[str]:
-    result = alignment.result
+def score_lines(summary: ErrorSummary, paint: Paint) -> Iterator[str]:
+    result, noun = summary.result, summary.noun
     hits, substitutions, deletions, insertions = result.sums.tolist()
     edits, length = substitutions + deletions + insertions, hits + substitutions + deletions
-    noun = "word" if alignment.of_words else "character"
-    reason = f"{counted(edits, 'edit')} for the reference's {counted(length, noun)}"
+    whose = "reference's" if result.segments == 1 else f"{result.segments:,} segments'"
+    reason = f"{counted(edits, 'edit')} for the {whose} {counted(length, noun)}"
     if edits and not length:
         reason = f"100 for each inserted {noun}, as the reference is empty"
     yield paint("Score", "bold")

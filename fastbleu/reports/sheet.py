@@ -75,7 +75,7 @@ class Report(ABC):
         check_integer("digits", digits, 0, MAX_DECIMALS)
         if kind == "csv":
             signatures = {f"{label} signature": text for label, text in self.signatures.items()}
-            return _csv([record | signatures for record in self.records()])
+            return csv_table([record | signatures for record in self.records()])
         if kind == "json":
             head = {"format": JSON_FORMAT.version, "signatures": self.signatures} | self._context()
             return json.dumps(head | {"rows": self.records()}, indent=1) + "\n"
@@ -90,7 +90,7 @@ class Report(ABC):
         return self.format("html")
 
 
-def _csv(records: list[Record]) -> str:
+def csv_table(records: list[Record]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
         [csv_text(printable(cell)) if isinstance(cell, str) else cell for cell in row]

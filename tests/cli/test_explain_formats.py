@@ -62,7 +62,8 @@ def test_each_layout(layout, metric, write_lines, command):
     files = write_lines("ref", references), "-i", write_lines("hyp", hypotheses)
     status, output, errors = command("explain", *files, "-n", 2, "-m", metric, *flags.split())
     assert (status, errors) == (0, "")
-    assert output == command("explain", HYPOTHESES[1], REFERENCES[1], "-m", metric)[1]
+    typed = command("explain", HYPOTHESES[1], REFERENCES[1], "-m", metric)[1]
+    assert output.replace("|remove-bpe:@@", "") == typed
 
 
 def test_an_encoding_for_one_side(write_lines, command, tmp_path):

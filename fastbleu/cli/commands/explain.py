@@ -1,71 +1,116 @@
-"""`fastbleu explain`: why one pair scored as it did."""
+"""`fastbleu explain`: why one segment scored as it did, or where a recognizer goes wrong."""
 
 import argparse
 import os
-import sys
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
-from functools import partial
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from fastbleu.analysis.alignment import alignment_of
+from fastbleu.analysis.error_summary import error_summaries, ids_of
 from fastbleu.analysis.explanation import explain
-from fastbleu.checks.collector import Collector
+from fastbleu.checks.review import Review
 from fastbleu.cli.options.metrics import add_flags_of, metric_from, metrics_from
 from fastbleu.cli.options.reading import add_input_options, reading_from
-from fastbleu.cli.output import add_colour_option, paint_for
-from fastbleu.cli.parser import Parser
+from fastbleu.cli.output import (
+    add_colour_option,
+    add_output_options,
+    destination,
+    format_from,
+    paint_for,
+)
+from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.errors import InputError, check_integer, counted
+from fastbleu.inputs.align import align
+from fastbleu.limits import MAX_SHOWN_STEPS
 from fastbleu.metrics.bleu import BLEU
 from fastbleu.metrics.catalogue import BY_NAME
 from fastbleu.metrics.overlap import Overlap
-from fastbleu.metrics.wer import CER, WER, ErrorRate
-from fastbleu.readers.align.aligned import FileChunk, chunks_of_files
+from fastbleu.parallel import ordered_map, progress_bar
+from fastbleu.readers.align.aligned import FileChunk, Segments, chunks_of_files
 from fastbleu.readers.formats.sources import sources_of
 from fastbleu.readers.io.blocks import note_absent
 from fastbleu.readers.io.cells import without_subwords
 from fastbleu.readers.io.locations import STDIN
 from fastbleu.reports.alignment import alignment_text
 from fastbleu.reports.colour import Paint
+from fastbleu.reports.error_summary import summaries_csv, summaries_json, summary_text
 from fastbleu.reports.explanation import explanation_text
 from fastbleu.text.texts import Texts
 
+_NGRAMS, _EDITS = ("bleu", "overlap"), ("wer", "cer")
+_NAMES = (*_NGRAMS, *_EDITS)
 
-def _ngrams(hypothesis: str, references: list[str], args: argparse.Namespace, paint: Paint) -> str:
-    bleu, overlap = metric_from(BLEU, args), metric_from(Overlap, args)
-    return explanation_text(explain(hypothesis, references, bleu, overlap), paint)
+_WRITERS = {"json": summaries_json, "csv": summaries_csv}
+_FORMATS = ("text", *_WRITERS)
 
-
-def _edits(
-    kind: type[ErrorRate],
-    hypothesis: str,
-    references: list[str],
-    args: argparse.Namespace,
-    paint: Paint,
-) -> str:
-    return alignment_text(alignment_of(hypothesis, references, metric_from(kind, args)), paint)
-
-
-# What is shown for each name that `-m` takes here.
-_VIEWS: dict[str, Callable[[str, list[str], argparse.Namespace, Paint], str]] = {
-    "bleu": _ngrams,
-    "overlap": _ngrams,
-    "wer": partial(_edits, WER),
-    "cer": partial(_edits, CER),
-}
+_SHOWN_ERRORS = 10
 
 
 def main(arguments: list[str]) -> int:
     args = _parser().parse_args(arguments)
+    args.format = format_from(args, _FORMATS)
     metrics_from(args)  # checks the flags before any file is read
-    from_files = args.input is not None or args.line is not None
-    hypothesis, *references = _from_files(args) if from_files else _typed(args)
-    if args.blank_ref == "missing":
-        references = [text for text in references if text.strip()]
-    views, paint = dict.fromkeys(map(_VIEWS.__getitem__, args.metrics)), paint_for(sys.stdout, args)
-    print("\n\n".join(view(hypothesis, references, args, paint) for view in views))
+    for flag, least in ("line", 1), ("top", 0), ("worst", 0):
+        if (value := getattr(args, flag)) is not None:
+            check_integer(f"--{flag}", value, least)
+    picks = args.line is not None or args.id is not None
+    from_files = picks or args.input is not None or _is_one_file(args.texts)
+    is_whole = from_files and not picks
+    rates = [metric_from(BY_NAME[name], args) for name in _EDITS if name in args.metrics]
+    ngrams = [metric_from(BLEU, args), metric_from(Overlap, args)]
+    if set(args.metrics).isdisjoint(_NGRAMS):
+        ngrams.clear()
+    elif is_whole:
+        raise InputError(
+            "say which segment to explain with --line N or --id ID",
+            hint="for the commonest errors of whole files, use -m wer or -m cer",
+        )
+    elif args.format != "text":
+        raise InputError(f"BLEU is explained only as text: {args.format} is for -m wer and -m cer")
+
+    review: Review[Any] = Review([*ngrams, *rates])
+    with destination(args) as file:
+        paint = paint_for(file, args)
+        segments: Iterable[Segments] = _read(args, review) if from_files else _typed(args, review)
+        views = []
+        if not is_whole:
+            segments = [_picked(segments, args)] if picks else list(segments)
+            if ngrams:
+                views.append(_ngrams(segments[0], *review.metrics[:2], paint))
+                del review.metrics[:2]
+        if rates:
+            views.append(_edits(segments, review, args, is_whole, paint))
+        print("\n\n".join(views), file=file)
     return 0
+
+
+def _ngrams(segment: Segments, bleu: BLEU, overlap: Overlap, paint: Paint) -> str:
+    sides = segment.corpus.hypotheses, segment.corpus.references
+    (hypothesis,), references = (side.strings() for side in sides)  # type: ignore[union-attr]
+    return explanation_text(explain(hypothesis, references, bleu, overlap), paint)
+
+
+def _edits(
+    segments: Iterable[Segments],
+    review: Review[Any],
+    args: argparse.Namespace,
+    is_whole: bool,
+    paint: Paint,
+) -> str:
+    summaries = error_summaries(segments, review, args.worst if is_whole else 1, args.workers)
+    if args.format in _WRITERS:
+        return _WRITERS[args.format](summaries, args.top)
+    if is_whole:
+        top = _SHOWN_ERRORS if args.top is None else args.top
+        return "\n\n".join(summary_text(summary, top, paint) for summary in summaries)
+    if (size := max(summary.result.sums.sum() for summary in summaries)) > MAX_SHOWN_STEPS:
+        raise InputError(
+            f"this alignment has {size:,} steps, past the limit of {MAX_SHOWN_STEPS:,} for text",
+            hint="explain a part of it, or use -f json",
+        )
+    return "\n\n".join(alignment_text(summary, paint) for summary in summaries)
 
 
 class _MetricsThenTexts(argparse.Action):
@@ -81,8 +126,8 @@ class _MetricsThenTexts(argparse.Action):
         known = {name.lower() for name in BY_NAME}
         names = [*takewhile(known.__contains__, map(str.lower, values))] or values[:1]
         for name, text in zip(names, values, strict=False):
-            if name not in _VIEWS:
-                raise argparse.ArgumentError(self, f"{text!r} is not one of {', '.join(_VIEWS)}")
+            if name not in _NAMES:
+                raise argparse.ArgumentError(self, f"{text!r} is not one of {', '.join(_NAMES)}")
         namespace.metrics, namespace.texts = names, [*namespace.texts, *values[len(names) :]]
 
 
@@ -90,9 +135,11 @@ def _parser() -> argparse.ArgumentParser:
     parser = Parser(
         prog="fastbleu explain",
         usage='fastbleu explain "HYPOTHESIS" "REFERENCE"... [options]\n'
-        "       fastbleu explain REF... -i HYP --line N [options]",
+        "       fastbleu explain REF... -i HYP --line N [options]\n"
+        "       fastbleu explain REF... -i HYP -m wer [options]",
         description="Show the tokens, n-grams and lengths behind one segment's sentence BLEU, "
-        "with word precision, recall and F beside it, or the alignment behind its WER or CER.",
+        "with word precision, recall and F beside it, or the alignment behind its WER or CER. "
+        "For whole files, show the commonest errors of WER or CER, and the worst segments.",
     )
     add = parser.add_argument
     add(
@@ -101,10 +148,14 @@ def _parser() -> argparse.ArgumentParser:
         action="extend",
         default=[],
         metavar="TEXT",
-        help="a hypothesis and then its references; with --line, the reference files",
+        help="a hypothesis and then its references; with -i, the reference files",
     )
     add("-i", "--input", metavar="HYP", help="the file of hypotheses (default: stdin)")
-    add("-n", "--line", type=int, metavar="N", help="the segment, from 1, in the references' order")
+    pick = parser.add_mutually_exclusive_group().add_argument
+    pick(
+        "-n", "--line", type=int, metavar="N", help="one segment, from 1, in the references' order"
+    )
+    pick("--id", help="one segment, by its id")
     add(
         "-m",
         "--metrics",
@@ -112,15 +163,26 @@ def _parser() -> argparse.ArgumentParser:
         action=_MetricsThenTexts,
         default=["bleu"],
         metavar="METRIC",
-        help=f"one or more of {', '.join(_VIEWS)} (default: bleu)",
+        help=f"one or more of {', '.join(_NAMES)} (default: bleu)",
     )
-    add_colour_option(parser)
-    add_flags_of(parser, [BY_NAME[name] for name in _VIEWS])
+    output = add_output_options(parser, _FORMATS)
+    purpose = f"errors of each kind to list (default: {_SHOWN_ERRORS} in text, and otherwise all)"
+    output.add_argument("--top", type=int, metavar="N", help=purpose)
+    purpose = "segments to align, of those with the most edits (default: %(default)s)"
+    output.add_argument("--worst", type=int, default=5, metavar="N", help=purpose)
+    add_colour_option(output)
+    add_flags_of(parser, [BY_NAME[name] for name in _NAMES])
     add_input_options(parser)
+    add_work_options(parser)
     return parser
 
 
-def _typed(args: argparse.Namespace) -> list[str]:
+def _is_one_file(texts: list[str]) -> bool:
+    """Its hypotheses are then on stdin."""
+    return len(texts) == 1 and os.path.isfile(texts[0])  # noqa: PTH113 (text may be no legal path)
+
+
+def _typed(args: argparse.Namespace, review: Review[Any]) -> list[Segments]:
     texts: list[str] = args.texts
     if len(texts) < 2:
         raise InputError(
@@ -128,34 +190,51 @@ def _typed(args: argparse.Namespace) -> list[str]:
         )
     if all(map(os.path.isfile, texts)):
         raise InputError(
-            f"{texts[0]} is a file: to explain one of its lines, "
-            "use fastbleu explain REF... -i HYP --line N"
+            f"{texts[0]} is a file: use fastbleu explain REF... -i HYP, "
+            "with --line N for one of its lines"
         )
-    return (
-        without_subwords(Texts.of(texts), args.remove_bpe).strings() if args.remove_bpe else texts
+    if args.remove_bpe:
+        texts = without_subwords(Texts.of(texts), args.remove_bpe).strings()
+    references = [text for text in texts[1:] if text.strip() or args.blank_ref != "missing"]
+    return [Segments(review.admit(align(texts[:1], [references])), {}, [])]
+
+
+def _read(args: argparse.Namespace, review: Review[Any]) -> Iterator[Segments]:
+    sources = sources_of(
+        args.input or STDIN, args.texts, replace(reading_from(args), keep_ids=True)
     )
+    absent = 0
+    with (
+        closing(chunks_of_files(sources, workers=args.workers)) as file_chunks,
+        progress_bar(progress_from(args)) as advance,
+    ):
+        for segments in ordered_map(FileChunk.segments, file_chunks, args.workers):
+            review.report(segments.findings)
+            absent += segments.absent
+            advance(len(segments.corpus))
+            yield replace(segments, corpus=review.admit(segments.corpus))
+    note_absent(sources[0].name, absent)
 
 
-def _from_files(args: argparse.Namespace) -> list[str]:
-    """The hypothesis and references on one line. All lines are read, to prove them aligned."""
-    if args.line is None:
-        raise InputError("say which segment to explain with --line N")
-    check_integer("--line", args.line, 1)
-    reading = reading_from(args)
-    sources = sources_of(args.input or STDIN, args.texts, reading)
-    found, total = None, 0
-    with closing(chunks_of_files(sources)) as file_chunks:
-        for file_chunk in file_chunks:
-            total += len(file_chunk)
-            if 0 <= (row := args.line - 1 - file_chunk.first) < len(file_chunk):
-                line = FileChunk(
-                    [block[row : row + 1] for block in file_chunk.blocks], args.line - 1
-                )
-                found = line.segments()
-    if found is None:
-        raise InputError(
-            f"--line is {args.line:,}, but {sources[0].name} has {counted(total, 'segment')}"
-        )
-    Collector().report(found.findings)
-    note_absent(sources[0].name, found.absent)
-    return found.corpus.hypotheses.strings() + found.corpus.references.strings()  # type: ignore[union-attr]
+def _picked(parts: Iterable[Segments], args: argparse.Namespace) -> Segments:
+    """The segment of `--line` or `--id`. All are read, to prove the files aligned."""
+    found, total, example = None, 0, None
+    for part in parts:
+        if args.id is None:
+            row = args.line - 1 - total
+        elif ids := [str(one) for one in ids_of(part) or ()]:
+            row, example = ids.index(args.id) if args.id in ids else -1, example or ids[0]
+        else:
+            raise InputError(
+                "these files have no ids",
+                hint="use --line N, or say where the ids are with --table-format or --id-column",
+            )
+        total += len(part.corpus)
+        if found is None and 0 <= row < len(part.corpus):
+            found = part[row : row + 1]
+    if found is not None:
+        return found
+    if args.id is None:
+        name = args.input or "stdin"
+        raise InputError(f"--line is {args.line:,}, but {name} has {counted(total, 'segment')}")
+    raise InputError(f"no segment has the id {args.id!r}", hint=f"the first has {example!r}")
