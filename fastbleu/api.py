@@ -250,6 +250,7 @@ def perplexity(
     counts: Any = None,
     base: float = math.e,
     texts: Any = None,
+    as_is: bool = False,
     workers: int | None = None,
 ) -> PerplexityResult:
     """Perplexity, weighted by token, from the log-probability of each token of each text.
@@ -261,8 +262,10 @@ def perplexity(
     counts: `logprobs` holds one sum for each text, of this many tokens.
     base: of the logarithms. The result's cross-entropy is in nats whatever the base.
     texts: the scored strings, for perplexity per word and per byte.
+    as_is: score the numbers as they are given, even where they seem to be a mistake.
     """
     return _perplexity(
+        as_is,
         workers,
         logprobs=logprobs,
         lengths=lengths,
@@ -281,6 +284,7 @@ def perplexity_from_logits(
     mask: Any = None,
     shift: bool = False,
     texts: Any = None,
+    as_is: bool = False,
     workers: int | None = None,
 ) -> PerplexityResult:
     """Perplexity from `[N, L, V]` logits and `[N, L]` target ids; `[L, V]` and `[L]` are one text.
@@ -290,8 +294,10 @@ def perplexity_from_logits(
     mask: of the targets' shape; score only the targets where it is 1 or True.
     shift: the logits at each position predict the next target, as in a causal model.
     texts: the scored strings, for perplexity per word and per byte.
+    as_is: score the numbers as they are given, even where they seem to be a mistake.
     """
     return _perplexity(
+        as_is,
         workers,
         logits=logits,
         targets=targets,
@@ -302,7 +308,7 @@ def perplexity_from_logits(
     )
 
 
-def _perplexity(workers: int | None, **arguments: Any) -> PerplexityResult:
-    metric = Perplexity()
+def _perplexity(as_is: bool, workers: int | None, **arguments: Any) -> PerplexityResult:
+    metric = Perplexity(as_is=as_is)
     rows = metric.measure(**arguments, workers=workers)
     return Tally.of(rows, None, keep=True).result(metric, workers)

@@ -1,19 +1,30 @@
-"""What the reader of an ARPA file can find."""
+"""What can be found in an ARPA file, or in a model that is to be saved as one."""
 
-from fastbleu.checks.findings import Caveat, Finding
+from fastbleu.checks.findings import Caveat, Finding, Repair
+from fastbleu.errors import counted
 from fastbleu.text.tokens import Origin
 
 
-def undecodable_words(name: str) -> Finding:
-    return Caveat(
-        f"{name} has words that are not UTF-8, and so match no text",
-        hint="if the whole file has another encoding, convert it",
+def stray_bytes(place: str, words: int) -> Finding:
+    problem = f"the model has {counted(words, 'word')} not in UTF-8, which no text can match"
+    return Caveat(problem, place=place)
+
+
+def listed_twice(place: str) -> Finding:
+    return Caveat("this n-gram is listed twice, and is read as KenLM reads it", place=place)
+
+
+def no_unknown_word() -> Finding:
+    return Repair(
+        "the text has unknown words, to which the model gives no probability",
+        reading="they are left out of the score and counted, as in SRILM",
     )
 
 
-def no_unknown_word(name: str, log10: int) -> Finding:
+def second_unknown_word() -> Finding:
     return Caveat(
-        f"{name} lacks <unk>, so an unknown word has the log10 probability {log10}, as in KenLM"
+        "the text has the word <UNK>, which is read as <unk> once the model is saved, as in KenLM",
+        hint="drop it or rename it",
     )
 
 

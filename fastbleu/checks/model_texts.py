@@ -1,5 +1,6 @@
 """Checks of the texts that an n-gram model is given, judged on the first few."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 from functools import partial
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbleu.arrays import Int64s, offsets_of
-from fastbleu.checks.findings import Caveat, Finding
+from fastbleu.checks.findings import Caveat, Fault, Finding
 from fastbleu.errors import Hint, Option, Place, counted
 from fastbleu.matching.hash_tables import Lexicon
 from fastbleu.text.texts import Texts
@@ -26,6 +27,9 @@ _ENDS = ("</s>", "<eos>", "[sep]", "<|endoftext|>", "<|end_of_text|>")
 _TELLING = 3
 
 _WORD_START = "▁"
+
+# It has a digit, but is no number, time, date or ordinal.
+_ID = r"(?=.*\d)(?!\W*[\d.,:/]+(st|nd|rd|th|s)?\W*$)(?!\d{4}-\d\d-\d\d\W*$)[\w.:/+-]+"
 
 # How a model's training text may have been changed, and how to change other text likewise.
 _FORMS: dict[str, tuple[Callable[[str], str], Hint | str]] = {
@@ -65,11 +69,21 @@ class WordSample(NamedTuple):
         return [word for row in self.rows.values() for word in row]
 
 
-class OwnMarker(Caveat):
-    @staticmethod
-    def of(name: str, row: int) -> "OwnMarker":
-        problem = "this text has a start or end marker, such as <s>, but the model adds its own"
-        return OwnMarker(problem, place=place_of(name, row), hint="drop it")
+class OwnMarker(Finding):
+    """A text has a start or end marker. That is a fault where most texts have one."""
+
+
+class FewMarkers(OwnMarker, Caveat):
+    pass
+
+
+class ManyMarkers(OwnMarker, Fault):
+    pass
+
+
+def own_marker(name: str, row: int, kind: type[OwnMarker] = FewMarkers) -> Finding:
+    problem = "this text has a start or end marker, such as <s>, but the model adds its own"
+    return kind(problem, place=place_of(name, row), hint="drop it")
 
 
 def place_of(name: str, row: int) -> Place | str:
@@ -78,41 +92,57 @@ def place_of(name: str, row: int) -> Place | str:
 
 
 def findings_in_texts(sample: WordSample) -> list[Finding]:
-    checks = markers, single_words, unsplit_sentences
-    return [finding for check in checks if (finding := check(sample))]
+    found = markers(sample), unspaced(sample) or single_words(sample), unsplit_sentences(sample)
+    return list(filter(None, found))
 
 
 def findings_against(lexicon: Lexicon, sample: WordSample) -> list[Finding]:
     """Whether the model learned its words in a form that this text has not been given."""
-    return [finding for check in (uncut, other_form) if (finding := check(lexicon, sample))]
+    checks = leading_ids, uncut, other_form
+    return [finding for check in checks if (finding := check(lexicon, sample))]
 
 
 def markers(sample: WordSample) -> Finding | None:
-    # Whoever builds token lists may mean a marker, unless it is on every text from the first.
-    for row, words in list(sample.rows.items())[: None if sample.from_strings else 1]:
-        opening, ending = (
-            "".join(edge).replace(_WORD_START, "").lower()
-            for edge in (words[:_EDGE_TOKENS], words[-_EDGE_TOKENS:])
-        )
-        if opening.startswith(_STARTS) or ending.endswith(_ENDS):
-            return OwnMarker.of(sample.name, row)
-    return None
+    def joined(edge: list[str]) -> str:
+        return "".join(edge).replace(_WORD_START, "").lower()
+
+    marked = [
+        row
+        for row, words in sample.rows.items()
+        if joined(words[:_EDGE_TOKENS]).startswith(_STARTS)
+        or joined(words[-_EDGE_TOKENS:]).endswith(_ENDS)
+    ]
+    if 2 * len(marked) > len(sample.rows):
+        return own_marker(sample.name, marked[0], ManyMarkers)
+    # Whoever builds token lists may mean a few.
+    return own_marker(sample.name, marked[0]) if marked and sample.from_strings else None
+
+
+def unspaced(sample: WordSample) -> Finding | None:
+    text = " ".join(sample.words)
+    if not sample.from_strings or _WORD_START in text or not tokenizer_for_unspaced(text):
+        return None
+    return Fault(
+        "the script has no spaces, so whole phrases count as one word",
+        place=sample.name,
+        hint=Hint.naming("give the model a tokenizer such as {}", Option("tokenize", "char")),
+    )
 
 
 def single_words(sample: WordSample) -> Finding | None:
-    singles = sum(len(words) == 1 for words in sample.rows.values())
-    if not sample.from_strings or singles < max(_TELLING, 0.8 * len(sample.rows)):
+    """Answers such as yes and no are texts of one word, but a bare comma or full stop is not."""
+    singles = [words[0] for words in sample.rows.values() if len(words) == 1]
+    if not sample.from_strings or len(singles) < max(_TELLING, 0.8 * len(sample.rows)):
         return None
-    if tokenizer_for_unspaced(" ".join(sample.words)):
-        problem = "the script has no spaces, so each text counts as one word"
-        hint = Hint.naming("use a tokenizer such as {}", Option("tokenize", "char"))
-    else:
-        problem = "nearly every text is a single word, with a start and an end of its own"
-        hint = Hint(
+    has_marks = len(singles) == len(sample.rows) and (singles[-1] == "." or "," in singles)
+    return (Fault if has_marks else Caveat)(
+        "nearly every text is a single word, with a start and an end of its own",
+        place=sample.name,
+        hint=Hint(
             "if these are the tokens of one text, put their list in a list",
             "put all the words of a sentence on one line",
-        )
-    return Caveat(problem, place=sample.name, hint=hint)
+        ),
+    )
 
 
 def unsplit_sentences(sample: WordSample) -> Finding | None:
@@ -120,7 +150,22 @@ def unsplit_sentences(sample: WordSample) -> Finding | None:
     if sample.from_strings or 2 * sum(" " in word.strip() for word in words) <= len(words):
         return None
     problem = "most tokens contain spaces, so each sentence counts as one token"
-    return Caveat(problem, place=sample.name, hint="split the sentences, or give plain strings")
+    return Fault(problem, place=sample.name, hint="split the sentences, or give plain strings")
+
+
+def leading_ids(lexicon: Lexicon, sample: WordSample) -> Finding | None:
+    """The readers of files look for these themselves."""
+    firsts = [words[0] for words in sample.rows.values()] if sample.name == "texts" else []
+    if not 1 < len(firsts) == len(set(firsts)) or len(sample.words) == len(firsts):
+        return None
+    ids = [word for word in firsts if re.fullmatch(_ID, word)]
+    if 2 * len(ids) <= len(firsts) or max(lexicon.ids_of(ids)) >= 0:
+        return None
+    return Fault(
+        f"each text opens with what seems to be an id, such as {ids[0]!r}, and that is scored",
+        place=sample.name,
+        hint="cut it off first, as the command does for the format keyed",
+    )
 
 
 def uncut(lexicon: Lexicon, sample: WordSample) -> Finding | None:
@@ -131,28 +176,29 @@ def uncut(lexicon: Lexicon, sample: WordSample) -> Finding | None:
         return None
     hint = Hint.naming("cut it with the same model, by {}", Option("tokenize", "spm:PATH"))
     problem = "the model knows SentencePiece's pieces, but the text is not cut into any"
-    return Caveat(problem, hint=hint)
+    return Fault(problem, hint=hint)
 
 
 def other_form(lexicon: Lexicon, sample: WordSample) -> Finding | None:
     words = set(sample.words)
     for state, (change, cure) in _FORMS.items():
+        fewest = _TELLING if "case" in state else 1
         changed = [word for word in words if change(word) != word]
-        if len(changed) < _TELLING or max(lexicon.ids_of(changed)) >= 0:
+        if len(changed) < fewest or max(lexicon.ids_of(changed)) >= 0:
             continue
-        if sum(number >= 0 for number in lexicon.ids_of(map(change, changed))) < _TELLING:
-            continue
-        known = lexicon.words(_SAMPLED_WORDS).openings(_SAMPLED_BYTES)
-        if all(change(word) == word or word.startswith("<") for word in known):
+        ids = lexicon.ids_of(map(change, changed))
+        lost = {word for word, number in zip(changed, ids, strict=True) if number >= 0}
+        known = lexicon.words(_SAMPLED_WORDS).openings(_SAMPLED_BYTES) if lost else []
+        if len(lost) >= fewest and all(change(w) == w or w.startswith("<") for w in known):
+            rows = sum(not lost.isdisjoint(row) for row in sample.rows.values())
             problem = f"the model knows its words only {state}, so others count as unknown"
-            return Caveat(problem, hint=cure)
+            return (Fault if 4 * rows >= len(sample.rows) else Caveat)(problem, hint=cure)
     return None
 
 
-def blank_lines(name: str, texts: Texts) -> Finding | None:
-    if not (blank := int((texts.sizes == 0).sum())):
-        return None
-    return Caveat(f"{name} has {counted(blank, 'blank line')}; each counts as an empty text")
+def blank_lines(name: str, count: int) -> Finding | None:
+    problem = f"{name} has {counted(count, 'blank line')}; each counts as an empty text"
+    return Caveat(problem) if count and name != "texts" else None
 
 
 def no_probability(cross_entropy: float, unknown_words: int) -> Finding | None:

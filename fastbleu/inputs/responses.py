@@ -3,6 +3,7 @@
 An error has no place, or a `Place` with only a position: the caller knows the text.
 """
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -13,9 +14,12 @@ _SHOWN_CHARACTERS = 20
 # Where a record keeps its own list.
 USUAL_KEYS = ("logprobs", "token_logprobs")
 
-# What leads to a list: in OpenAI's responses and batches, and in vLLM's.
-_KEYS = (*USUAL_KEYS, "content", "prompt_logprobs", "response", "body")
-_ALTERNATIVES = ("choices", "outputs")
+_OF_THE_PROMPT = "prompt_logprobs"
+
+# What leads to a list in OpenAI's responses and batches, and in vLLM's: by itself, or by its items.
+_KEYS = (*USUAL_KEYS, "content", _OF_THE_PROMPT, "response", "body")
+_ALTERNATIVES = ("choices", "outputs", "output")
+_RECORD_KEYS = frozenset(["logprob", *_KEYS, *_ALTERNATIVES])
 _DEEPEST = 6
 
 _ID_KEYS = ("prompt_token_ids", "token_ids")
@@ -39,8 +43,12 @@ def is_record(value: Any) -> bool:
         return True
     if isinstance(value, Sequence):  # vLLM has one whose attribute `logprobs` mixes all candidates
         return False
-    attributes = getattr(value, "__dict__", ())
-    return any(key in attributes for key in ("logprob", *_KEYS, *_ALTERNATIVES))
+    return not _RECORD_KEYS.isdisjoint([*getattr(value, "__dict__", ()), *_slots_of(type(value))])
+
+
+def is_missing(token: Any) -> bool:
+    """Nothing predicts a text's first token. vLLM's flat form has no candidates there."""
+    return token is None or (isinstance(token, dict) and not token)
 
 
 def is_token(record: Any) -> bool:
@@ -54,8 +62,8 @@ def logprobs_in(value: Any, around: Sequence[Mapping[Any, Any]] = ()) -> Any:
 
     `around` has the records that the value was taken from, which may hold its tokens' ids.
     """
-    if type(value) is dict and type(value.get(USUAL_KEYS[0])) is list:  # saves the search
-        value, around = value[USUAL_KEYS[0]], [value, *around]
+    if type(value) is dict and type(value.get(USUAL_KEYS[0])) is list and _is_plain(value):
+        value, around = value[USUAL_KEYS[0]], [value, *around]  # saves the search
     elif is_record(value):
         _, value, around = _only(list(_search(value, "", around)), value)
     if isinstance(value, str | bytes) or not isinstance(value, Sequence):
@@ -82,17 +90,35 @@ def numbers_in(line: str) -> list[float | None]:
 def _fields(record: Any) -> Mapping[Any, Any]:
     if isinstance(record, Mapping):
         return record
+    slots = {name: getattr(record, name, None) for name in _slots_of(type(record))}
     # OpenAI's client keeps apart the fields that it does not know, such as vLLM's.
-    return {**vars(record), **(getattr(record, "model_extra", None) or {})}
+    return slots | getattr(record, "__dict__", {}) | (getattr(record, "model_extra", None) or {})
+
+
+@functools.lru_cache(maxsize=64)
+def _slots_of(kind: type) -> list[str]:
+    slots = (name for base in kind.__mro__ for name in vars(base).get("__slots__", ()))
+    return [name for name in slots if not name.startswith("_")]
+
+
+def _is_plain(record: dict[str, Any]) -> bool:
+    return record.get(_OF_THE_PROMPT) is None and "start_indices" not in record
 
 
 def _search(record: Any, prefix: str, around: Sequence[Mapping[Any, Any]]) -> Iterator[_Found]:
     fields = _fields(record)
+    if "start_indices" in fields:
+        yield _Found(prefix.removesuffix("."), _unflattened(fields), around)
+        return
     around = [fields, *around]
     named = {str(key).strip().casefold(): value for key, value in fields.items()} | dict(fields)
+    if _lacks_them(named):
+        return
     children = [(key, named.get(key)) for key in _KEYS]
-    for key in _ALTERNATIVES:
-        if isinstance(items := named.get(key), list | tuple):
+    for key in (*_ALTERNATIVES, "content"):
+        if isinstance(items := named.get(key), list | tuple) and not _is_content(
+            key, items, prefix
+        ):
             children += [(f"{key}.{index}", item) for index, item in enumerate(items)]
     for key, child in children:
         if is_record(child):
@@ -102,13 +128,28 @@ def _search(record: Any, prefix: str, around: Sequence[Mapping[Any, Any]]) -> It
             yield _Found(prefix + key, child, around)
 
 
+def _unflattened(flat: Mapping[str, Any]) -> list[dict[Any, Any]]:
+    """vLLM's flat form saved as JSON, whose `logprobs` mixes the candidates of all positions."""
+    try:
+        candidates = list(zip(flat["token_ids"], flat["logprobs"], strict=True))
+        spans = zip(flat["start_indices"], flat["end_indices"], strict=True)
+        return [dict(candidates[start:end]) for start, end in spans]
+    except (KeyError, TypeError, ValueError):
+        raise InputError("this record has start_indices, but is not vLLM's flat form") from None
+
+
+def _lacks_them(part: Mapping[Any, Any]) -> bool:
+    """Unless it is asked for them, the Responses API gives a text an empty list."""
+    return part.get("type") == "output_text" and bool(part.get("text")) and not part.get("logprobs")
+
+
 def _is_content(key: str, value: Any, prefix: str) -> bool:
     """A chat's tokens are called "content", and so is the text of a message."""
     if key != "content" or not isinstance(value, list):
         return False
-    return (
-        prefix.endswith("logprobs.") or not value or (is_record(value[-1]) and is_token(value[-1]))
-    )
+    if not value:  # a step of reasoning in the Responses API has an empty content too
+        return prefix.endswith("logprobs.") or not prefix
+    return prefix.endswith("logprobs.") or (is_record(value[-1]) and is_token(value[-1]))
 
 
 def _only(found: list[_Found], record: Any) -> _Found:
@@ -118,12 +159,29 @@ def _only(found: list[_Found], record: Any) -> _Found:
             f"this record has no log-probabilities; its keys are {keys or 'none'}",
             hint=_hint_for_none(record),
         )
-    if len(found) > 1 and found[0].path.partition(".")[0] not in USUAL_KEYS:
+    found = [one for one in found if not _is_empty(one.value)] or found[:1]
+    prompts = [one for one in found if one.path.endswith(_OF_THE_PROMPT)]
+    others = [one for one in found if not one.path.endswith(_OF_THE_PROMPT)]
+    if others and others[0].path.partition(".")[0] in USUAL_KEYS:
+        del others[1:]
+    if len(prompts) == len(others) == 1 and _echoes(others[0].value, prompts[0].value):
+        return others[0]
+    if len(found := others + prompts) > 1:
         raise InputError(
             f"this record has log-probabilities in both {found[0].path} and {found[1].path}",
             hint=_CHOOSE,
         )
     return found[0]
+
+
+def _is_empty(value: Any) -> bool:
+    return isinstance(value, Sequence) and not value
+
+
+def _echoes(answer: Any, prompt: Any) -> bool:
+    """With echo=True the text opens with the prompt, and so with a token that has no number."""
+    both_lists = isinstance(answer, Sequence) and isinstance(prompt, Sequence)
+    return both_lists and len(answer) >= len(prompt) and answer[0] is None
 
 
 def _hint_for_none(record: Any) -> Hint | str:
@@ -134,6 +192,8 @@ def _hint_for_none(record: Any) -> Hint | str:
             fields = _fields(inner)
     if isinstance(fields.get("error"), Mapping):
         return "the request failed, so send it again or leave it out"
+    if fields.get("object") == "response":
+        return 'the server sent none, so ask with include=["message.output_text.logprobs"]'
     for choices in map(fields.get, _ALTERNATIVES):
         first = choices[0] if isinstance(choices, list | tuple) and choices else None
         if is_record(first) and _fields(first).get("logprobs", ()) is None:
@@ -145,7 +205,9 @@ def _of_tokens(tokens: Sequence[Any], around: Sequence[Mapping[Any, Any]]) -> li
     """Each token is a record with its `logprob`, or else maps candidates' ids to theirs."""
     numbers, ids = [], None
     for position, token in enumerate(tokens):
-        if is_record(token) and "logprob" not in (fields := _fields(token)):
+        if is_missing(token):
+            token = None
+        elif is_record(token) and "logprob" not in (fields := _fields(token)):
             if not is_token(fields):
                 place = Place("", position=position)
                 raise InputError("this token has no 'logprob'", place=place)
@@ -166,8 +228,9 @@ def _candidate(candidates: Mapping[Any, Any], token_id: Any) -> Any:
 def _ids_of(tokens: Sequence[Any], around: Sequence[Mapping[Any, Any]], position: int) -> Any:
     """The nearest list of ids that names a candidate at every position."""
     for ids in (record.get(key) for record in around for key in _ID_KEYS):
-        if isinstance(ids, list | tuple) and len(ids) == len(tokens):
-            pairs = [pair for pair in zip(tokens, ids, strict=True) if isinstance(pair[0], Mapping)]
+        if isinstance(ids, Sequence) and len(ids) == len(tokens):
+            known = zip(tokens, ids, strict=True)
+            pairs = [(of, one) for of, one in known if isinstance(of, Mapping) and of]
             if all(
                 isinstance(one, int | str) and _candidate(of, one) is not None for of, one in pairs
             ):

@@ -19,6 +19,7 @@ from fastbleu.kernels.runtime.jit import (
     BytesOut,
     Floats,
     Int64s,
+    Int64sOut,
     Table,
     TableOut,
     inline,
@@ -102,30 +103,37 @@ def read_entries(
     starts: Int64s,
     ends: Int64s,
     powers: Floats,
+    rows: Int64sOut,
     word_starts: TableOut,
     word_ends: TableOut,
     weights: WeightsOut,
-) -> int:
-    """Parse these lines, and return how many come before the first that is no entry.
+) -> tuple[int, int]:
+    """Parse these lines until `rows` is full, or one is neither an entry nor blank.
 
-    The words' positions are `[order, lines]`. A missing weight is 0. `data` ends in slack.
+    Returns how many lines that used, and how many entries they had. `rows` gets each one's line.
+    The words' positions are `[order, entries]`. A missing weight is 0. `data` ends in slack.
     """
-    order = len(word_starts)
+    order, count = len(word_starts), 0
     for line in range(len(starts)):
+        if count == len(rows):
+            return line, count
         end, log10, weight, field = ends[line], np.nan, 0.0, 0
         start = _after_spaces(data, starts[line], end)
         while start < end:
             at = _field_end(data, start, end)
             if 1 <= field <= order:
-                word_starts[field - 1, line], word_ends[field - 1, line] = start, at
+                word_starts[field - 1, count], word_ends[field - 1, count] = start, at
             else:
                 number = _number(data, start, at, powers)
                 log10, weight = (log10, number) if field else (number, weight)
             start, field = _after_spaces(data, at, end), field + 1
+        if not field:
+            continue
         if not order < field <= order + 2 or log10 != log10 or weight != weight:
-            return line
-        weights[2 * line], weights[2 * line + 1] = log10, weight
-    return len(starts)
+            return line, count
+        rows[count], weights[2 * count], weights[2 * count + 1] = line, log10, weight
+        count += 1
+    return len(starts), count
 
 
 @inline

@@ -1,26 +1,24 @@
 """ARPA files: comments, a header that counts the n-grams of each order, and a section for each."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import islice
-from typing import IO
 
 import numpy as np
 
 from fastbleu import kernels
-from fastbleu.arrays import Array
+from fastbleu.arrays import Array, Floats, Int32s
 from fastbleu.checks.findings import Finding
-from fastbleu.checks.model_files import no_unknown_word, undecodable_words
+from fastbleu.checks.model_files import listed_twice, stray_bytes
 from fastbleu.errors import Hint, InputError, counted
 from fastbleu.language_models.backoff_tables import LOG10, BackoffTables, Weights
 from fastbleu.language_models.kneser_ney import UNKNOWN
 from fastbleu.language_models.logprobs import ROUNDING_NOISE
-from fastbleu.language_models.ngrams import END, START, Frame
+from fastbleu.language_models.ngrams import END, START, Frame, NGrams
 from fastbleu.limits import MAX_ORDER
 from fastbleu.matching.hash_tables import Lexicon, PairTable, bytes_of, with_slack
-from fastbleu.parallel import even_chunks, ordered_map, stop_if_abandoned
+from fastbleu.parallel import stop_if_abandoned
 from fastbleu.readers.io.line_reader import LineReader, Lines
 from fastbleu.readers.io.shards import Shard
 from fastbleu.readers.io.streams import opened
@@ -33,17 +31,19 @@ UNKNOWN_IN_CAPITALS = "<UNK>"
 MAX_LINES_ABOVE_HEADER = 1000
 
 _BLOCK_SIZE = 1 << 19
-_POWERS_OF_TEN = np.array([float(f"1e{exponent}") for exponent in range(100)])
-_ROOM_FOR_NUMBERS = 48
-_SHOWN_BYTES = 80
+POWERS_OF_TEN = np.array([float(f"1e{exponent}") for exponent in range(100)])
+SHOWN_BYTES = 80
 
-# What KenLM gives the unknown word of a model that lists none.
-_MISSING_UNKNOWN = -100
+# What KenLM gives the unknown word of a model that lists none. SRILM writes -99 for "impossible".
+_MISSING_UNKNOWN, IMPOSSIBLE = -100, -99
 
 # A header's count is believed up to this many times the entries that the file has shown so far.
 _TRUSTED_GROWTH, _TRUSTED_ENTRIES = 16, 1 << 16
 
+_SURROGATE = "[\udc80-\udcff]"
 _COUNT = re.compile(rb"ngram\s+(\d{1,18})\s*=\s*(\d{1,18})")
+
+_POSITIVE = "a log10 probability cannot be positive"
 
 _BY_IRSTLM = "convert it to ARPA with IRSTLM's compile-lm --text=yes"
 _ORIGINAL = "give the ARPA file that it was built from"
@@ -60,7 +60,7 @@ _OTHER_FORMATS = {
 
 def is_model(texts: Texts) -> bool:
     """Whether these first lines of a file are those of an ARPA file."""
-    lines = [line.strip() for line in texts[:MAX_LINES_ABOVE_HEADER].openings(_SHOWN_BYTES)]
+    lines = [line.strip() for line in texts[:MAX_LINES_ABOVE_HEADER].openings(SHOWN_BYTES)]
     opening = "\n".join(filter(None, lines)).encode()
     return bool(re.search(rb"^\\data\\\nngram\s", opening, re.MULTILINE))
 
@@ -95,6 +95,10 @@ class ArpaReader:
         self._lexicon = Lexicon()
         self._tables: list[PairTable] = []
         self._weights: list[Weights] = []
+        self._unknown_entry = np.array([_MISSING_UNKNOWN, 0], np.float32)
+        self._lacks_unknown = False
+        self._undecodable = ""  # where the first word is that is not UTF-8
+        self._positive: list[tuple[int, Int32s, Lines]] = []  # a level, n-grams and their lines
         self.findings: list[Finding] = []
         self.comments = self._read_comments()
 
@@ -114,12 +118,18 @@ class ArpaReader:
             self._read_section(order, size, order == len(counts))
             if not (line := self._next_line()).startswith(b"\\") and line:
                 raise self._damaged(f"the header counts only {counted(size, f'{order}-gram')}")
+            if order == 1:
+                self._settle_words()
         if line != b"\\end\\":
             raise self._misplaced(line, "the last line, \\end\\,")
         if self._next_line():
             raise self._damaged("the file goes on after \\end\\")
-        self._check_symbols()
-        return _with_contexts(self._lexicon, self._tables, self._weights)
+        model = _with_contexts(self._lexicon, self._tables, self._weights)
+        # A context that we filled in and saved is positive if back-off weights make it so.
+        for level, numbers, lines in self._positive:
+            excess = model.weights[level][numbers, LOG10] - _backed_off(model, level, numbers)
+            self._refuse(lines, ~(abs(excess) <= ROUNDING_NOISE), _POSITIVE)
+        return model
 
     def _read_comments(self) -> list[str]:
         comments: list[str] = []
@@ -142,16 +152,13 @@ class ArpaReader:
         while done < size:
             stop_if_abandoned()
             # Every word takes two bytes, so shorter lines cannot ask for room for their words.
-            lines = self._pending()[: min(size - done, _BLOCK_SIZE // (2 * order))]
-            words, weights = _entries(lines, order)
-            if parsed := len(weights):
-                self._check_weights(lines, weights, highest)
-                self._number(lines, words, done)
-                self._use(parsed)
-                blocks.append(weights)
-                done += parsed
-            elif lines and not _first_line(lines):
-                self._use(1)
+            lines = self._pending()[: _BLOCK_SIZE // (2 * order)]
+            used, entries, words, weights = _entries(lines, order, size - done)
+            if len(entries):
+                self._enter(entries, words, weights, highest, blocks)
+                done += len(entries)
+            if used or (lines and not _first_line(lines)):
+                self._use(used or 1)
             elif (line := self._next_line()).startswith(b"\\") or not line:
                 raise self._damaged(
                     f"the {order}-grams end after {done:,} of the {size:,} that the header counts"
@@ -161,41 +168,84 @@ class ArpaReader:
                 raise self._misplaced(line, f"an entry ({expected})")
         self._weights.append(np.concatenate(blocks))
 
-    def _check_weights(self, lines: Lines, weights: Weights, highest: bool) -> None:
+    def _enter(
+        self, lines: Lines, words: list[Texts], weights: Weights, highest: bool, kept: list[Weights]
+    ) -> None:
+        """Number these n-grams, and add their weights to those `kept`."""
         log10s, backoffs = weights.T
-        self._refuse(lines, log10s > ROUNDING_NOISE, "a log10 probability cannot be positive")
-        np.minimum(log10s, 0, out=log10s)
         self._refuse(lines, backoffs == np.inf, "a back-off weight cannot be infinite")
         if highest:
             self._refuse(lines, backoffs != 0, "the highest order can have no back-off weight")
+        level = len(words) - 1
+        known = NGrams(self._lexicon, self._tables).distinct(level)
+        numbers = self._number(lines, words) if level else self._number_words(lines, words[0])
+        if (positive := log10s > ROUNDING_NOISE).any():
+            self._refuse(lines, positive & (highest or not level or numbers < 0), _POSITIVE)
+            self._positive.append((level, numbers[positive], lines[positive]))
+        np.minimum(log10s, 0, out=log10s, where=~positive)
+        if not level:  # As in KenLM, the last entry of the unknown word counts, in either spelling.
+            unknown = np.isin(numbers, self._lexicon.ids_of([UNKNOWN, UNKNOWN_IN_CAPITALS]))
+            self._unknown_entry = weights[unknown][-1] if unknown.any() else self._unknown_entry
+        if (numbers != np.arange(known, known + len(numbers))).any():  # Of others, the first does.
+            is_new = numbers > np.maximum.accumulate(np.append(known - 1, numbers[:-1]))
+            if len(repeated := np.flatnonzero(~is_new & (numbers >= 0))):
+                self.findings.append(listed_twice(lines.where(int(repeated[0]))))
+            weights = weights[is_new]
+        kept.append(weights)
 
-    def _number(self, lines: Lines, words: list[Texts], done: int) -> None:
+    def _number_words(self, lines: Lines, words: Texts) -> Int32s:
+        if not self._undecodable and len(wrong := _not_utf8(words)):
+            self._undecodable = lines.where(int(wrong[0]))
+        return self._lexicon.number(words, add=True)
+
+    def _number(self, lines: Lines, words: list[Texts]) -> Int32s:
         """Enter these n-grams, and any of their contexts that the file has left out."""
-        numbers = self._lexicon.number(words[0], add=len(words) == 1)
-        self._refuse(lines, numbers < 0, "this entry has a word that is not among the 1-grams")
+        numbers = self._ids(lines, words[0], predicted=False)
         for table, column in zip(self._tables, words[1:], strict=True):
-            ids = self._lexicon.number(column, add=False)
-            self._refuse(lines, ids < 0, "this entry has a word that is not among the 1-grams")
+            ids = self._ids(lines, column, predicted=True)
             contexts, numbers = numbers, table.number(numbers, ids, add=table is self._tables[-1])
             if len(absent := np.flatnonzero(numbers < 0)):
                 numbers[absent] = table.number(contexts[absent], ids[absent], add=True)
-        repeated = numbers != np.arange(done, done + len(numbers))
-        self._refuse(lines, repeated, "this n-gram is listed twice")
+        return numbers
 
-    def _check_symbols(self) -> None:
-        name, words = self._reader.name, self._lexicon.words()
-        start, end, *unknown = self._lexicon.ids_of([START, END, UNKNOWN, UNKNOWN_IN_CAPITALS])
+    def _ids(self, lines: Lines, words: Texts, predicted: bool) -> Int32s:
+        """KenLM never predicts an <unk> that the 1-grams lack, so that gets no id."""
+        ids = self._lexicon.number(words, add=False)
+        if len(absent := np.flatnonzero(ids < 0)):
+            spelled = words[absent].openings(SHOWN_BYTES)
+            wrong = ~np.isin(spelled, [UNKNOWN, UNKNOWN_IN_CAPITALS])
+            self._refuse(
+                lines[absent], wrong, "this entry has a word that is not among the 1-grams"
+            )
+            ids[absent] = frame_of(self._lexicon).unknown
+        if predicted and self._lacks_unknown:
+            np.putmask(ids, ids == self._lexicon.count - 1, -1)
+        return ids
+
+    def _settle_words(self) -> None:
+        """Check the 1-grams, and leave exactly one unknown word among them."""
+        lexicon, (weights,) = self._lexicon, self._weights
+        start, end, *unknown = lexicon.ids_of([START, END, UNKNOWN, UNKNOWN_IN_CAPITALS])
         if min(start, end) < 0:
-            raise InputError(f"{name} lacks the 1-gram {START if start < 0 else END}")
-        try:
-            bytes_of(words).tobytes().decode()
-        except UnicodeDecodeError:
-            self.findings.append(undecodable_words(name))
+            raise InputError(f"{self._reader.name} lacks the 1-gram {START if start < 0 else END}")
+        if self._undecodable:
+            words = lexicon.words()
+            accented = sum(not word.isascii() for word in words.openings(SHOWN_BYTES))
+            if (wrong := len(_not_utf8(words))) >= accented:
+                raise InputError(
+                    "this word is not UTF-8, so the model's accented words would match no text",
+                    place=self._undecodable,
+                    hint="convert the file, as in iconv -f latin1 -t utf-8",
+                )
+            self.findings.append(stray_bytes(self._undecodable, wrong))
         if max(unknown) < 0:
-            self.findings.append(no_unknown_word(name, _MISSING_UNKNOWN))
-            self._lexicon.ids_of([UNKNOWN], add=True)
-            entry = np.array([[_MISSING_UNKNOWN, 0]], np.float32)
-            self._weights[0] = np.concatenate([self._weights[0], entry])
+            self._lacks_unknown = True
+            lexicon.ids_of([UNKNOWN], add=True)
+            weights = np.concatenate([weights, [self._unknown_entry]])
+        weights[frame_of(lexicon).unknown] = self._unknown_entry
+        kept = np.arange(len(weights)) != (unknown[1] if min(unknown) >= 0 else -1)
+        settled = BackoffTables(lexicon, [], [weights]).only([kept])
+        self._lexicon, self._weights = settled.lexicon, settled.weights
 
     def _pending(self) -> Lines:
         """Lines that have not been used. There are none at the end of the file."""
@@ -223,7 +273,7 @@ class ArpaReader:
             raise InputError(problem, place=lines.where(int(wrong.argmax())))
 
     def _misplaced(self, line: bytes, expected: str) -> InputError:
-        found = f"'{line[:_SHOWN_BYTES].decode(errors='replace')}' stands" if line else "it ends"
+        found = f"'{line[:SHOWN_BYTES].decode(errors='replace')}' stands" if line else "it ends"
         return self._damaged(f"{found} where {expected} belongs")
 
     def _damaged(self, problem: str) -> InputError:
@@ -235,16 +285,34 @@ def _first_line(lines: Lines) -> bytes:
     return lines.raw.data[lines.raw.starts[0] : lines.raw.ends[0]].tobytes().strip()
 
 
-def _entries(lines: Lines, order: int) -> tuple[list[Texts], Weights]:
-    """The words at each place, and the weights, of the lines before the first that is no entry."""
-    raw = with_slack(lines.raw)
-    starts, ends = np.empty((2, order, len(raw)), np.int64)
-    weights = np.empty((len(raw), 2), np.float32)
-    parsed = kernels.arpa.read_entries(
-        raw.data, raw.starts, raw.ends, _POWERS_OF_TEN, starts, ends, weights.reshape(-1)
+def _entries(lines: Lines, order: int, most: int) -> tuple[int, Lines, list[Texts], Weights]:
+    """How many lines are entries or blank; and the entries, with their words at each place."""
+    raw, rows = with_slack(lines.raw), np.empty(min(most, len(lines)), np.int64)
+    starts, ends = np.empty((2, order, len(rows)), np.int64)
+    weights = np.empty((len(rows), 2), np.float32)
+    used, count = kernels.arpa.read_entries(
+        raw.data, raw.starts, raw.ends, POWERS_OF_TEN, rows, starts, ends, weights.reshape(-1)
     )
-    words = [Texts(raw.data, *places)[:parsed] for places in zip(starts, ends, strict=True)]
-    return words, weights[:parsed].copy()
+    words = [Texts(raw.data, *places)[:count] for places in zip(starts, ends, strict=True)]
+    entries = lines[:count] if count == used else lines[rows[:count]]
+    return used, entries, words, weights[:count].copy()
+
+
+def _not_utf8(words: Texts) -> Array:
+    """Which of these words are not. Bytes that do not decode come back as surrogates."""
+    spaced = np.insert(bytes_of(words), np.cumsum(words.sizes), ord(" ")).tobytes()
+    text = spaced.decode(errors="surrogateescape")
+    if text.isascii() or not re.search(_SURROGATE, text):
+        return np.empty(0, np.int64)
+    return np.flatnonzero([re.search(_SURROGATE, word) for word in text.split(" ")])
+
+
+def _backed_off(model: BackoffTables, level: int, numbers: Int32s) -> Floats:
+    """The log10 probabilities that the lower levels give to these n-grams."""
+    ids = model.spelled(level + 1, numbers).T.reshape(-1)
+    offsets = np.arange(0, len(ids) + 1, level + 1)
+    shorter = BackoffTables(model.lexicon, model.tables[: level - 1], model.weights[:level])
+    return shorter.log10s(ids, offsets)[offsets[1:] - 1]
 
 
 def _with_contexts(
@@ -254,54 +322,7 @@ def _with_contexts(
     model = BackoffTables(lexicon, tables, weights)
     for level, table in enumerate(tables, 1):
         if len(absent := np.arange(len(weights[level]), table.count, dtype=np.int32)):
-            ids = model.spelled(level + 1, absent).T.reshape(-1)
-            offsets = np.arange(0, len(ids) + 1, level + 1)
-            shorter = BackoffTables(lexicon, tables[: level - 1], weights[:level])
             entries = np.zeros((len(absent), 2), np.float32)
-            entries[:, LOG10] = shorter.log10s(ids, offsets)[offsets[1:] - 1]
+            entries[:, LOG10] = _backed_off(model, level, absent)
             weights[level] = np.concatenate([weights[level], entries])
     return model
-
-
-def write(
-    file: IO[bytes],
-    model: BackoffTables,
-    comments: Iterable[str],
-    workers: int | None,
-    advance: Callable[[int], object],
-) -> None:
-    words = model.lexicon.words()
-    _check_writable(words)
-    counts = [f"ngram {order}={len(weights)}" for order, weights in enumerate(model.weights, 1)]
-    file.write("".join(f"{line}\n" for line in [*comments, "\\data\\", *counts]).encode())
-    for order, weights in enumerate(model.weights, 1):
-        file.write(b"\n\\%d-grams:\n" % order)
-        chunks = even_chunks(len(weights), _ROOM_FOR_NUMBERS + 16 * order)
-        texts = ordered_map(partial(_lines_of, model, words, order), chunks, workers)
-        for text, chunk in zip(texts, chunks, strict=True):
-            file.write(text)
-            advance(chunk.stop - chunk.start)
-    file.write(b"\n\\end\\\n")
-
-
-def _lines_of(model: BackoffTables, words: Texts, order: int, chunk: slice) -> memoryview:
-    ids = model.spelled(order, np.arange(chunk.start, chunk.stop, dtype=np.int32))
-    starts, ends = words.starts[ids], words.ends[ids]
-    text = np.empty((ends - starts).sum() + ids.size + _ROOM_FOR_NUMBERS * ids.shape[1], np.uint8)
-    weights, with_weights = model.weights[order - 1][chunk].reshape(-1), order < len(model.weights)
-    size = kernels.arpa.write_entries(
-        words.data, starts, ends, weights, with_weights, _POWERS_OF_TEN, text
-    )
-    return text[:size].data
-
-
-def _check_writable(words: Texts) -> None:
-    spaces = np.isin(bytes_of(words), list(b" \t\n\r"))
-    wrong = words.sizes == 0
-    wrong[np.searchsorted(np.cumsum(words.sizes), np.flatnonzero(spaces), "right")] = True
-    if wrong.any():
-        (word,) = words[np.flatnonzero(wrong)[:1]].openings(_SHOWN_BYTES)
-        raise InputError(
-            f"the model has the token {word!r}, but in ARPA a word is not empty and has no space",
-            hint="replace the spaces in the tokens, or pickle the model",
-        )

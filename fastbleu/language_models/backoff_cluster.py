@@ -10,7 +10,7 @@ from fastbleu.checks.findings import Finding
 from fastbleu.engine.cluster import mapping_on
 from fastbleu.errors import InputError
 from fastbleu.language_models import arpa
-from fastbleu.language_models.backoff_model import BackoffModel, scorer_of
+from fastbleu.language_models.backoff_model import BackoffModel
 from fastbleu.language_models.scoring import ScoredChunk
 from fastbleu.language_models.text_stream import read_file_chunk
 from fastbleu.language_models.word_settings import unit_from
@@ -24,7 +24,7 @@ _loading = process_lock()
 
 
 def scored_on(
-    client: Any, source: Source, path: str, settings: dict[str, Any], keep: bool
+    client: Any, source: Source, path: str, settings: dict[str, Any], keep: bool, as_is: bool
 ) -> Generator[ScoredChunk, None, None]:
     """In order. Unless `keep` is set, a chunk has one row of totals for all its texts."""
     if Shard(path).is_stream:
@@ -35,7 +35,7 @@ def scored_on(
     with arpa.reading(path) as reader:
         unit, finding = unit_from(reader.comments, path, settings)
     model = Path(path).absolute()
-    task = functools.partial(_score, source, model, model.stat().st_size, unit, keep)
+    task = functools.partial(_score, source, model, model.stat().st_size, unit, keep, as_is)
     metrics, told = set(), [finding] if finding else []
     with mapping_on(client, [source], task, large=keep, alone=True, units=[unit]) as (_, outcomes):
         for chunk in chain.from_iterable(outcomes):
@@ -46,7 +46,13 @@ def scored_on(
 
 
 def _score(
-    source: Source, path: Path, size: int, unit: Words, keep: bool, chunks: Iterable[FileChunk]
+    source: Source,
+    path: Path,
+    size: int,
+    unit: Words,
+    keep: bool,
+    as_is: bool,
+    chunks: Iterable[FileChunk],
 ) -> list[ScoredChunk]:
     if (status := path.stat()).st_size != size:
         raise _another_model(path)
@@ -55,7 +61,7 @@ def _score(
     readers = (functools.partial(read_file_chunk, source, chunk, unit) for chunk in chunks)
     return [
         (chunk if keep else chunk.summed())._replace(findings=findings + chunk.findings)
-        for chunk in scorer_of(model).chunks(readers, 1)
+        for chunk in model.scorer(as_is).chunks(readers, 1)
     ]
 
 

@@ -7,11 +7,12 @@ from itertools import pairwise
 from typing import IO, Any
 
 from fastbleu.checks.collector import Collector
+from fastbleu.checks.model_files import second_unknown_word
 from fastbleu.checks.model_texts import OwnMarker, place_of
 from fastbleu.errors import Hint, InputError, Option, check_choice, check_integer
 from fastbleu.inputs.word_chunks import origin_of
-from fastbleu.language_models import arpa, kneser_ney
-from fastbleu.language_models.backoff_tables import BackoffTables
+from fastbleu.language_models import arpa, arpa_writing, kneser_ney
+from fastbleu.language_models.backoff_tables import LOG10, BackoffTables
 from fastbleu.language_models.model_result import ModelPerplexity, NGramResult
 from fastbleu.language_models.ngrams import Counter
 from fastbleu.language_models.scoring import Scorer
@@ -61,6 +62,7 @@ class BackoffModel(Stored):
         tokenize: Tokenizer | None = None,
         lowercase: bool = False,
         normalize: str | None = None,
+        as_is: bool = False,
         workers: int | None = None,
         progress: bool = False,
     ) -> "BackoffModel":
@@ -72,6 +74,7 @@ class BackoffModel(Stored):
         discount_fallback: where the text is too small to give discounts, take 0.5, 1 and 1.5.
         skip_symbols: drop <s>, </s> and <unk> from the text, rather than refuse it.
         tokenize, lowercase, normalize: as in `fastbleu.bleu`. By default, words are KenLM's.
+        as_is: take the text as it is, even where it seems to be a mistake.
         """
         order = check_integer("order", order, 1, MAX_ORDER)
         thresholds = _thresholds(prune, order)
@@ -84,12 +87,16 @@ class BackoffModel(Stored):
             if (marked := kneser_ney.count(counter, chunk.spelled())) is not None:
                 if not skip_symbols:
                     raise _has_symbols(chunk.name, chunk.first + marked)
-                chunk.findings[:] = [one for one in chunk.findings if one.kind != OwnMarker]
+                chunk.findings[:] = [
+                    one for one in chunk.findings if not isinstance(one, OwnMarker)
+                ]
 
-        origin = read_all(texts, unit, count, workers, progress)
+        origin = read_all(texts, unit, count, as_is=as_is, workers=workers, progress=progress)
         if counter.ngrams.lexicon.count == len(kneser_ney.SYMBOLS):
             raise InputError("there is no word to estimate the model from")
         tables = kneser_ney.estimate(counter, thresholds, discount_fallback)
+        if max(tables.lexicon.ids_of([arpa.UNKNOWN_IN_CAPITALS])) >= 0:
+            Collector().report([second_unknown_word()])
         return cls(tables, _scoring_unit(unit, origin))
 
     @classmethod
@@ -129,10 +136,25 @@ class BackoffModel(Stored):
             write_model(self, file, workers)
 
     def perplexity(
-        self, texts: Any, *, workers: int | None = None, progress: bool = False
+        self, texts: Any, *, as_is: bool = False, workers: int | None = None, progress: bool = False
     ) -> NGramResult:
-        """Score each word of each text after one <s>, and one </s> after its last word."""
-        return scorer_of(self).perplexity(texts, workers, progress)
+        """Score each word of each text after one <s>, and one </s> after its last word.
+
+        as_is: refuse and repair nothing, which gives KenLM's number for any text and model.
+        """
+        return self.scorer(as_is).perplexity(texts, workers, progress)
+
+    def scorer(self, as_is: bool) -> Scorer:
+        tables, origin = self._tables, origin_of(self._unit)
+        frame, settings = (
+            arpa.frame_of(tables.lexicon),
+            {"order": self.order, "model": tables.checksum},
+        )
+        skips = not as_is and bool(tables.weights[0][frame.unknown, LOG10] <= arpa.IMPOSSIBLE)
+        metric = ModelPerplexity.of(settings, origin, as_is=as_is, skips_unknown=skips)
+        # A file that records no tokenizer may have been made with any.
+        needed = None if origin.tokenizer == KENLM else origin
+        return Scorer(tables, frame, self._unit, needed, metric)
 
     def __repr__(self) -> str:
         return f"BackoffModel(order={self.order}, counts={self.counts})"
@@ -148,15 +170,7 @@ def write_model(
     model: BackoffModel, file: IO[bytes], workers: int | None, progress: bool = False
 ) -> None:
     with progress_bar(progress, sum(model.counts), "n-grams") as advance:
-        arpa.write(file, model._tables, comments_for(model._unit), workers, advance)
-
-
-def scorer_of(model: BackoffModel) -> Scorer:
-    tables, origin = model._tables, origin_of(model._unit)
-    metric = ModelPerplexity.of({"order": model.order, "model": tables.checksum}, origin)
-    # A file that records no tokenizer may have been made with any.
-    needed = None if origin.tokenizer == KENLM else origin
-    return Scorer(tables, arpa.frame_of(tables.lexicon), model._unit, needed, metric)
+        arpa_writing.write(file, model._tables, comments_for(model._unit), workers, advance)
 
 
 def _scoring_unit(training: Words, origin: Origin) -> Words:

@@ -31,7 +31,7 @@ def logit_losses(
     scored = np.atleast_2d(_scored_positions(ids, ignore_id, mask))
     scores, ids = scores[(None,) * (3 - scores.ndim)], np.atleast_2d(ids)
     in_steps = isinstance(logits, tuple) and bool(logits) and getattr(logits[0], "ndim", 0) == 2
-    given = Predictions(scores, ids, scored.copy(), shift, in_steps)
+    given = Predictions(scores, ids, scored.copy(), shift, mask is not None, in_steps)
     if shift:
         scored[:, :1] = False
     rows, positions = np.nonzero(scored)

@@ -13,12 +13,12 @@ from fastbleu.checks.logprobs import (
     PLACEHOLDER,
     Placeholder,
     are_placeholders,
+    findings_in_table,
     placeholder_in_sums,
-    unnamed_padding,
 )
 from fastbleu.errors import InputError, Place, counted
 from fastbleu.inputs.containers import column_of, describe, is_list
-from fastbleu.inputs.responses import is_record, is_token, logprobs_in, numbers_in
+from fastbleu.inputs.responses import is_missing, is_record, is_token, logprobs_in, numbers_in
 from fastbleu.parallel import chunks_by_size, ordered_map
 
 # In float32, the logarithm of a probability of 1 can come out this far above 0.
@@ -39,6 +39,7 @@ class Ragged(NamedTuple):
     values: Array
     widths: Int64s
     skipping: list[int]
+    flat: bool = False  # the numbers came in no rows, and are taken for one
 
     def place(self, name: str, index: int) -> Place:
         offsets = offsets_of(self.widths)
@@ -64,14 +65,14 @@ def as_flags(mask: Array) -> Array:
     return mask.astype(bool)
 
 
-def token_losses(logprobs: Any, lengths: Any, mask: Any, workers: int | None) -> Losses:
-    """The summed loss and the number of scored tokens of each row of log-probabilities."""
+def token_losses(
+    logprobs: Any, lengths: Any, mask: Any, unit: float, workers: int | None
+) -> Losses:
+    """The summed loss and the number of scored tokens of each row. `unit` is ln(base)."""
     rows = _ragged(logprobs, "logprobs")
     offsets = offsets_of(rows.widths)
     scored = _scored_positions(rows, lengths, mask)
-    findings: list[Finding | None] = []
-    if scored is None and getattr(logprobs, "ndim", 0) == 2 and len(rows.values):
-        findings.append(unnamed_padding(rows.values.reshape(len(rows.widths), -1)))
+    all_scored = scored is None and not rows.skipping
     if rows.skipping:
         scored = np.ones(len(rows.values), bool) if scored is None else scored
         scored[offsets[rows.skipping]] = False
@@ -96,6 +97,10 @@ def token_losses(logprobs: Any, lengths: Any, mask: Any, workers: int | None) ->
         return int(span.start + found[0]) if len(found) else None
 
     found = list(ordered_map(add_up, chunks_by_size(rows.widths + 1), workers))
+    findings: list[Finding | None] = []
+    if all_scored and len(rows.values) and np.ptp(rows.widths) == 0:
+        table = rows.values.reshape(len(rows.widths), -1)
+        findings += findings_in_table(table, rows.flat or table.shape[1] == 1, unit)
     if (index := next((index for index in found if index is not None), None)) is not None:
         findings.append(Placeholder.of(rows.values[index], rows.place("logprobs", index)))
     return Losses(losses, counts, findings)
@@ -163,14 +168,18 @@ def _ragged(value: Any, name: str) -> Ragged:
                 "for scores of the whole vocabulary, use fb.perplexity_from_logits"
             )
         count, width = np.atleast_2d(numbers).shape
-        return Ragged(numbers.reshape(-1), np.full(count, width), [])
+        return Ragged(numbers.reshape(-1), np.full(count, width), [], numbers.ndim == 1)
     if is_record(value):
         value = [value]
     if isinstance(value, str | bytes) or not isinstance(rows := column_of(value, name), tuple):
         raise InputError(f"{name} must be lists of numbers, not {describe(value)}")
-    first = next((row for row in rows if row is not None), None)
-    several = is_list(first) or isinstance(first, str) or (is_record(first) and not is_token(first))
-    return _of_rows(list(rows) if several or not rows else [rows], name)
+    first = next((row for row in rows if not is_missing(row)), None)
+    several = (
+        is_list(first) or isinstance(first, Sequence) or (is_record(first) and not is_token(first))
+    )
+    if several or not rows:
+        return _of_rows(list(rows), name)
+    return _of_rows([rows], name)._replace(flat=not is_record(first))
 
 
 def _of_rows(rows: list[Any], name: str) -> Ragged:

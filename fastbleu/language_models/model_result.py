@@ -20,6 +20,7 @@ from fastbleu.language_models.perplexity import (
 )
 from fastbleu.metrics.base import Fields, Source
 from fastbleu.metrics.words import case_label
+from fastbleu.stored import Format, adding
 from fastbleu.text.tokens import Origin
 
 _LN_10 = math.log(10)
@@ -29,13 +30,16 @@ _LN_10 = math.log(10)
 class ModelPerplexity(Perplexity):
     """Perplexity, signed with a model's settings."""
 
+    pickle_format = Format(adding(as_is=False, skips_unknown=False))
+
     settings: tuple[tuple[str, object], ...]
+    skips_unknown: bool = False  # unknown words are counted, but are not among the tokens
 
     @staticmethod
-    def of(settings: Fields, words: Origin) -> "ModelPerplexity":
+    def of(settings: Fields, words: Origin, **options: bool) -> "ModelPerplexity":
         case = case_label(words.lowercase)
         cutting = {"case": case, "tok": words.tokenizer, "normalize": words.normalize}
-        return ModelPerplexity(settings=(*settings.items(), *cutting.items()))
+        return ModelPerplexity(settings=(*settings.items(), *cutting.items()), **options)
 
     def fields(self, source: Source) -> Fields:
         return dict(self.settings) | super().fields(source)
@@ -43,16 +47,19 @@ class ModelPerplexity(Perplexity):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NGramResult(PerplexityResult):
+    metric: ModelPerplexity
     unknown_words: int = 0
     _known_loss: float = 0.0
     # `Totals`, a row for each text. Float64 holds their counts exactly. Some older pickles lack it.
     _totals: Floats | None = field(default=None, kw_only=True)
 
     @staticmethod
-    def of(metric: Perplexity, parts: Sequence[Totals]) -> "NGramResult":
+    def of(metric: ModelPerplexity, parts: Sequence[Totals]) -> "NGramResult":
         """For the texts of all these parts in turn."""
         table = np.concatenate([np.array(part, np.float64) for part in parts], axis=1)
         known, unknown, unknown_words, tokens = table
+        if metric.skips_unknown:
+            unknown[:], tokens = 0, tokens - unknown_words
         rows = rows_of(0 - _LN_10 * (known + unknown), tokens)
         sums = np.array([column.sum() for column in rows.T])
         own = int(unknown_words.sum()), float(0 - _LN_10 * known.sum())
@@ -61,7 +68,8 @@ class NGramResult(PerplexityResult):
     @property
     def score_without_unknown(self) -> float:
         """Perplexity with the unknown words' losses and their count left out."""
-        return float(exponential(mean_loss(self._known_loss, self.tokens - self.unknown_words)))
+        known = self.tokens - (0 if self.metric.skips_unknown else self.unknown_words)
+        return float(exponential(mean_loss(self._known_loss, known)))
 
     @property
     def sentence_log10(self) -> Floats:

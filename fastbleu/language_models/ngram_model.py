@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from fastbleu.errors import Hint, InputError, Option, check_choice, check_integer, check_nonnegative
+from fastbleu.language_models.backoff_tables import BackoffTables
 from fastbleu.language_models.model_result import ModelPerplexity, NGramResult
 from fastbleu.language_models.ngram_counts import SYMBOLS, UNKNOWN, NGramCounts
 from fastbleu.language_models.ngrams import Counter, Frame
@@ -54,7 +55,9 @@ class NGramModel(Stored):
             if self.smooth == "kneser-ney" and self.smooth_value > 1:
                 raise InputError(f"Kneser-Ney's discount is from 0 to 1, not {self.smooth_value}")
 
-    def fit(self, texts: Any, *, workers: int | None = None, progress: bool = False) -> Self:
+    def fit(
+        self, texts: Any, *, as_is: bool = False, workers: int | None = None, progress: bool = False
+    ) -> Self:
         """Count the n-grams of strings, token lists or `Tokens`, in place of any earlier ones.
 
         An iterator, an open file or a `Path` is read as a stream.
@@ -68,32 +71,40 @@ class NGramModel(Stored):
             words, lengths = chunk.rows
             counter.add(*frame.around(lexicon.number(words, add=True), lengths))
 
-        origin = read_all(texts, self._unit, count, workers, progress)
+        origin = read_all(texts, self._unit, count, as_is=as_is, workers=workers, progress=progress)
         if lexicon.count == len(SYMBOLS):
             raise InputError("there is no word to fit the model on")
         counts = NGramCounts(lexicon, tables, counter.counts(top).copy())
         object.__setattr__(self, "_fitted", (counts, origin))
-        vars(self).pop("_scorer", None)
+        vars(self).pop("_tables", None)
         return self
 
     def perplexity(
-        self, texts: Any, *, workers: int | None = None, progress: bool = False
+        self, texts: Any, *, as_is: bool = False, workers: int | None = None, progress: bool = False
     ) -> NGramResult:
         """Score each token of each text, and the `order - 1` end symbols after it."""
-        return self._scorer.perplexity(texts, workers, progress)
+        return self.scorer(as_is).perplexity(texts, workers, progress)
 
     @cached_property
     def _unit(self) -> Words:
         return Words(tokenize=self.tokenize, lowercase=self.lowercase, normalize=self.normalize)
 
+    @property
+    def _value(self) -> float | None:
+        return SMOOTHING[self.smooth] if self.smooth_value is None else float(self.smooth_value)
+
     @cached_property
-    def _scorer(self) -> Scorer:
+    def _tables(self) -> BackoffTables:
+        assert self._fitted is not None
+        counts = self._fitted[0]
+        smoothed = counts.kneser_ney if self.smooth == "kneser-ney" else counts.add_k
+        return smoothed(self._value or 0)
+
+    def scorer(self, as_is: bool) -> Scorer:
         if self._fitted is None:
             raise InputError("this model has no counts yet: call fit(texts) first")
-        counts, origin = self._fitted
-        value = SMOOTHING[self.smooth] if self.smooth_value is None else float(self.smooth_value)
-        tables = (counts.kneser_ney if self.smooth == "kneser-ney" else counts.add_k)(value or 0)
+        origin, value = self._fitted[1], self._value
         smooth = self.smooth + ("" if value is None else f"[{number_label(value)}]")
-        metric = ModelPerplexity.of({"order": self.order, "smooth": smooth}, origin)
-        frame = Frame.of(tables.lexicon, UNKNOWN, self.order - 1)
-        return Scorer(tables, frame, self._unit, origin, metric)
+        metric = ModelPerplexity.of({"order": self.order, "smooth": smooth}, origin, as_is=as_is)
+        frame = Frame.of(self._tables.lexicon, UNKNOWN, self.order - 1)
+        return Scorer(self._tables, frame, self._unit, origin, metric)

@@ -13,14 +13,15 @@ import numpy as np
 
 from fastbleu.arrays import Array, Floats, Int64s, as_array
 from fastbleu.checks.collector import Collector
-from fastbleu.checks.findings import Finding
-from fastbleu.errors import Hint, InputError, Option, counted
+from fastbleu.checks.findings import Fault, Finding
+from fastbleu.errors import Hint, InputError, Option, check_choice, counted
 from fastbleu.inputs.chunks import chunks_of
 from fastbleu.inputs.containers import column_of, strings_of
 from fastbleu.language_models.logits import logit_losses
 from fastbleu.language_models.logprobs import Losses, summed_losses, token_losses
 from fastbleu.metrics.base import Fields, Metric, Result, Source
 from fastbleu.parallel import for_each
+from fastbleu.stored import Format, adding
 from fastbleu.text.tokens import Tokens
 from fastbleu.tokenizers.units import Words
 
@@ -93,10 +94,20 @@ class PerplexityResult(Result["Perplexity"]):
 
 @dataclass(frozen=True, kw_only=True)
 class Perplexity(Metric[PerplexityResult]):
-    """Perplexity as a metric, for an `Accumulator` and `from_statistics`. It has no settings."""
+    """Perplexity as a metric, for an `Accumulator` and `from_statistics`.
 
+    as_is: score the numbers as they are given, even where they seem to be a mistake.
+    """
+
+    pickle_format = Format(adding(as_is=False))
     dtype = np.float64
     result_type = PerplexityResult
+
+    as_is: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("as_is", self.as_is, (False, True))
 
     @property
     def name(self) -> str:
@@ -119,7 +130,7 @@ class Perplexity(Metric[PerplexityResult]):
         return np.asarray(((counts != counts.round()) | np.isinf(counts)).any(axis=1))
 
     def fields(self, source: Source) -> Fields:
-        return {"mean": "token"}
+        return {"mean": "token", "as-is": "yes" if self.as_is else None}
 
     def measure(self, *args: Any, **kwargs: Any) -> Array:
         rows, findings = self.examine(*args, **kwargs)
@@ -139,6 +150,7 @@ class Perplexity(Metric[PerplexityResult]):
         ignore_id: int | None = -100,
         shift: bool = False,
         texts: Any = None,
+        as_is: bool = False,
         workers: int | None = None,
     ) -> tuple[Array, list[Finding]]:
         """Rows and findings for `fastbleu.perplexity`'s arguments, or for `logits=` and so on."""
@@ -157,7 +169,11 @@ class Perplexity(Metric[PerplexityResult]):
             )
         else:
             found = logit_losses(logits, targets, ignore_id, mask, shift, workers)
-        return rows_of(found.sums, found.counts, texts, workers), list(filter(None, found.findings))
+        literal = as_is or self.as_is
+        findings = [
+            one for one in found.findings if one and not (literal and isinstance(one, Fault))
+        ]
+        return rows_of(found.sums, found.counts, texts, workers), findings
 
     def result(self, sums: Array, segments: int, *args: Any, **kwargs: Any) -> PerplexityResult:
         check_anything_scored(sums, segments)
@@ -203,7 +219,7 @@ def _losses(
             hint=Hint.naming("give only one of {}, {} and {}", *options),
         )
     if counts is None:
-        found = token_losses(logprobs, lengths, mask, workers)
+        found = token_losses(logprobs, lengths, mask, math.log(base), workers)
     else:
         found = summed_losses(logprobs, counts)
     return found._replace(sums=found.sums * math.log(base))

@@ -8,11 +8,12 @@ import numpy as np
 
 from fastbleu.checks.collector import Collector
 from fastbleu.checks.findings import Finding
-from fastbleu.checks.model_texts import OwnMarker, findings_against
+from fastbleu.checks.model_files import no_unknown_word
+from fastbleu.checks.model_texts import OwnMarker, blank_lines, findings_against, own_marker
 from fastbleu.language_models.backoff_tables import BackoffTables, Totals
-from fastbleu.language_models.model_result import NGramResult
+from fastbleu.language_models.model_result import ModelPerplexity, NGramResult
 from fastbleu.language_models.ngrams import Frame
-from fastbleu.language_models.perplexity import Perplexity, check_anything_scored
+from fastbleu.language_models.perplexity import check_anything_scored
 from fastbleu.language_models.text_stream import Reader, count_of, readers_of
 from fastbleu.parallel import ordered_map, progress_bar
 from fastbleu.readers.io.blocks import note_absent
@@ -23,7 +24,7 @@ from fastbleu.tokenizers.units import Words
 class ScoredChunk(NamedTuple):
     """The totals of some texts, after `first` earlier ones, and their table's kept columns."""
 
-    metric: Perplexity
+    metric: ModelPerplexity
     totals: Totals
     first: int
     size: int
@@ -31,13 +32,15 @@ class ScoredChunk(NamedTuple):
     kept: dict[str, list[Any]]
     name: str
     absent: int
+    empty: int
 
     def summed(self, *following: "ScoredChunk") -> "ScoredChunk":
         """With one row of totals for all the texts of these chunks."""
         chunks = [self, *following]
         sums = np.sum([[column.sum() for column in chunk.totals] for chunk in chunks], axis=0)
         size, absent = sum(chunk.size for chunk in chunks), sum(chunk.absent for chunk in chunks)
-        return self._replace(totals=Totals(*sums[:, None]), size=size, absent=absent)
+        empty = sum(chunk.empty for chunk in chunks)
+        return self._replace(totals=Totals(*sums[:, None]), size=size, absent=absent, empty=empty)
 
 
 class Scorer(NamedTuple):
@@ -47,12 +50,12 @@ class Scorer(NamedTuple):
     frame: Frame
     unit: Words
     origin: Origin | None
-    metric: Perplexity
+    metric: ModelPerplexity
 
     def perplexity(self, texts: Any, workers: int | None, progress: bool) -> NGramResult:
-        scored = self.chunks(readers_of(texts, self.unit), workers)
+        scored = self.chunks(readers_of(texts, self.unit, self.metric.as_is), workers)
         with closing(scored), progress_bar(progress, count_of(texts), "texts") as advance:
-            totals = [chunk.totals for chunk in reported(scored, advance)]
+            totals = [chunk.totals for chunk in reported(scored, advance, self.metric.as_is)]
         result = NGramResult.of(self.metric, totals)
         check_anything_scored(result.sums, result.segments)
         return result
@@ -70,22 +73,24 @@ class Scorer(NamedTuple):
         rows = sentences.rows if self.origin == IDS else sentences.spelled()
         _, _, name, first, sample, findings, kept, absent = sentences
         totals, marked = self.tables.totals(rows, self.frame)
-        if marked is not None:
-            findings.append(OwnMarker.of(name, first + marked))
-        if sample and totals.unknown_words.any():
-            findings += findings_against(self.tables.lexicon, sample)
-        size = len(rows.lengths)
-        return ScoredChunk(self.metric, totals, first, size, findings, kept, name, absent)
+        if marked is not None and not any(isinstance(one, OwnMarker) for one in findings):
+            findings.append(own_marker(name, first + marked))
+        if totals.unknown_words.any():
+            findings += findings_against(self.tables.lexicon, sample) if sample else []
+            findings += [no_unknown_word()] if self.metric.skips_unknown else []
+        size, empty = len(rows.lengths), np.count_nonzero(rows.lengths == 0) - absent
+        return ScoredChunk(self.metric, totals, first, size, findings, kept, name, absent, empty)
 
 
 def reported(
-    chunks: Iterable[ScoredChunk], advance: Callable[[int], object]
+    chunks: Iterable[ScoredChunk], advance: Callable[[int], object], as_is: bool
 ) -> Iterator[ScoredChunk]:
     """The same chunks, with their progress shown and their findings told."""
-    collector, name, absent = Collector(), "", 0
+    collector, name, absent, empty = Collector(as_is=as_is), "", 0, 0
     for chunk in chunks:
         collector.report(chunk.findings)
         advance(chunk.size)
-        name, absent = chunk.name, absent + chunk.absent
+        name, absent, empty = chunk.name, absent + chunk.absent, empty + chunk.empty
         yield chunk
     note_absent(name, absent)
+    collector.report([blank_lines(name, empty)])

@@ -63,11 +63,15 @@ class Sentences(NamedTuple):
 Reader = Callable[[], Sentences]
 
 
-def readers_of(texts: Any, unit: Words) -> Iterator[Reader]:
+def readers_of(texts: Any, unit: Words, as_is: bool) -> Iterator[Reader]:
     """`texts` is a file, an iterator, or any column of strings or of tokens."""
     if isinstance(texts, os.PathLike | Source):
         with _no_keywords_for_reading():
-            source = texts if isinstance(texts, Source) else text_source(texts, Reading())
+            source = (
+                texts
+                if isinstance(texts, Source)
+                else text_source(texts, Reading(hyp_format="lines" if as_is else None))
+            )
             yield from (partial(read_file_chunk, source, c, unit) for c in chunks_of_texts(source))
         return
     if isinstance(texts, str):
@@ -88,12 +92,20 @@ def readers_of(texts: Any, unit: Words) -> Iterator[Reader]:
 
 
 def read_all(
-    texts: Any, unit: Words, take: Callable[[Sentences], None], workers: int | None, progress: bool
+    texts: Any,
+    unit: Words,
+    take: Callable[[Sentences], None],
+    *,
+    as_is: bool,
+    workers: int | None,
+    progress: bool,
 ) -> Origin:
     """Hand over each chunk of a training text in turn. Returns where its words came from."""
-    collector, absent, origin = Collector(), 0, None
+    collector, absent, origin = Collector(as_is=as_is), 0, None
     with parallel.progress_bar(progress, count_of(texts), "texts") as advance:
-        for chunk in parallel.ordered_map(lambda read: read(), readers_of(texts, unit), workers):
+        for chunk in parallel.ordered_map(
+            lambda read: read(), readers_of(texts, unit, as_is), workers
+        ):
             if origin is not None:
                 chunk.check_origin(origin)
             elif len(chunk.rows.words):

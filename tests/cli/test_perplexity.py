@@ -96,9 +96,21 @@ def test_lines_of_numbers_and_parquet(run, report, write_lines):
     assert out == "line,score,cross_entropy,tokens,id\n1,2.7,1.0,2,x\n2,54.6,4.0,1,y\n"
 
 
-def test_a_placeholder_is_warned_of_once_with_its_line(run, write_lines, small_chunks):
-    status, _, err = run(write_lines("a.jsonl", [*["[-1]"] * 100, *["[-1, -9999.0]"] * 100]))
-    assert (status, err.count("\n"), "line 101, position 1: -9999" in err) == (0, 1, True)
+def test_a_placeholder_is_refused_with_its_line(run, write_lines, small_chunks):
+    path = write_lines("a.jsonl", [*["[-1]"] * 100, *["[-1, -9999.0]"] * 100])
+    status, out, err = run(path)
+    assert (status, out, "line 101, position 1: -9999" in err, "--as-is" in err) == (
+        1,
+        "",
+        True,
+        True,
+    )
+    assert "|as-is:yes|" in run(path, "--as-is")[1]
+
+
+def test_a_sum_on_each_line_is_told_to_name_its_count(run, write_lines):
+    path = write_lines("a.txt", ["-124.5", "-61", "-207.25"])
+    assert "--count-column" in run(path, "--table-format", "lines")[2]
 
 
 def test_texts_beside_sums_are_not_held(report, write_lines, monkeypatch):
@@ -128,7 +140,7 @@ def test_sentence_scores_and_kept_cells_are_not_held(run, write_lines, monkeypat
 
 
 def test_sentence_scores_run_on_through_batches_with_no_token(run, write_lines, small_chunks):
-    rows = [*[[]] * 100, *([-n] for n in range(100)), *[[None]] * 100]
+    rows = [*[[]] * 100, *([-n, -n] for n in range(100)), *[[None]] * 100]
     path = write_lines("a.jsonl", [json.dumps({"logprobs": r, "n": n}) for n, r in enumerate(rows)])
     found = list(
         map(json.loads, run(path, "-sl", "--keep-column", "n", "-f", "json")[1].splitlines())
@@ -190,7 +202,7 @@ def test_a_model_equals_the_python_call(report, write_lines):
     assert report(table, *options, "-tok", "intl", "--hyp-column", "text") == found
 
 
-def test_accents_in_two_forms_warn_until_normalized(run, report, write_lines):
+def test_accents_in_two_forms_are_refused_until_normalized(run, report, write_lines):
     files = [write_lines("t.txt", ["cafe\u0301"]), "--train", write_lines("train.txt", ["café"])]
     assert "--normalize NFC" in run(*files)[2]
     assert report(*files, "--normalize", "NFC")["unknown_words"] == 0

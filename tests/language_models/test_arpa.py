@@ -60,12 +60,48 @@ def test_every_spelling_of_a_model_scores_alike(load, monkeypatch, text, block):
     assert load(text).perplexity(TEXTS).sentence_log10.tolist() == LOG10S
 
 
-def test_a_missing_unknown_word_and_words_in_another_encoding_warn(load):
-    with pytest.warns(fb.InputWarning, match="lacks <unk>"):
-        model = load(twin.arpa_text({gram: MODEL[gram] for gram in list(MODEL)[1:]}))
-    assert model.perplexity(["a z b"]).sentence_log10[0] == -101.5
-    with pytest.warns(fb.InputWarning, match="not UTF-8"):
-        load(TEXT.replace("b", "é").encode("cp1252"))
+@pytest.mark.parametrize("encoding", ["latin-1", "cp1250", "mac-roman"])
+def test_another_encoding_is_refused_with_its_line(load, encoding):
+    with pytest.raises(fb.InputError, match=r"line 10: this word is not UTF-8.*iconv"):
+        load(TEXT.replace("b", "thé").encode(encoding))
+
+
+def test_a_few_broken_words_among_sound_ones_are_only_noted(load):
+    text = twin.arpa_text(MODEL | {(word,): (-3, 0) for word in ("thé", "café", "né")})
+    with pytest.warns(fb.InputWarning, match=r"line \d+: the model has 1 word not in UTF-8"):
+        model = load(text.encode().replace("né".encode(), b"n\xc3"))
+    assert model.perplexity(["thé a"]).unknown_words == 0
+
+
+@pytest.mark.parametrize("block", [32, 1 << 19])
+def test_an_entry_that_is_listed_twice_is_noted_and_the_first_counts(load, monkeypatch, block):
+    monkeypatch.setattr(arpa, "_BLOCK_SIZE", block)
+    text = TEXT.replace("2=3", "2=4").replace("a b\n", "a b\n-7\t<s> a\n")
+    with pytest.warns(fb.InputWarning, match="line 15: .*twice"):
+        assert load(text).perplexity(TEXTS).sentence_log10.tolist() == LOG10S
+
+
+def test_blank_lines_between_entries_take_no_pass_of_their_own(load, monkeypatch):
+    passes, entries = [], arpa._entries
+    monkeypatch.setattr(arpa, "_entries", lambda *given: passes.append(1) or entries(*given))
+    text = twin.arpa_text(MODEL | {(f"w{index}",): (-3, 0) for index in range(5000)})
+    assert load(text.replace("\n", "\n\n \t\n")).counts == (5005, 3)
+    assert len(passes) < 50
+
+
+def test_contexts_that_back_off_to_more_than_one_are_saved_and_load_again(load, tmp_path):
+    odd = MODEL | {("b",): (-0.75, 2), ("b", "a", "b"): (-0.5, 0)}
+    expected = [twin.log10_of(odd, text.split()) for text in ("b a b", "b a")]
+    load(twin.arpa_text(odd)).save(tmp_path / "saved.arpa")
+    saved = (tmp_path / "saved.arpa").read_text()
+    assert load(saved).perplexity(["b a b", "b a"]).sentence_log10.tolist() == expected
+    with pytest.raises(fb.InputError, match=r"line \d+: .*positive"):
+        load(saved.replace("1.5\tb a", "1.25\tb a"))
+
+
+def test_a_training_word_that_a_saved_model_would_lose_is_noted():
+    with pytest.warns(fb.InputWarning, match="<UNK>, which is read as <unk>"):
+        estimate(["a <UNK> b"])
 
 
 def test_a_high_order_with_empty_sections(load):
@@ -88,9 +124,7 @@ def test_a_high_order_with_empty_sections(load):
         ),
         ("-0.5\ta b", "0.5\ta b", "line 14: .*positive"),
         ("-0.5\ta b", "-0.5\ta c", "line 14: .*not among the 1-grams"),
-        ("-0.5\ta b", "-0.5\t<s> a", "line 14: .*twice"),
         ("-0.5\ta b", "-0.5\ta b\t-1", "line 14: .*highest order"),
-        ("\tb\t-0.125", "\ta", "line 10: .*twice"),
         ("-0.125", "inf", "line 10: .*infinite"),
         ("</s>", "c", "lacks the 1-gram </s>"),
         ("\\end\\\n", "\\end\\\n" + TEXT, "line 18: .*goes on"),
@@ -199,6 +233,6 @@ def test_random_damage_never_does_worse_than_an_error(load):
         try:
             with pytest.MonkeyPatch.context() as patch:
                 patch.setattr("warnings.warn", lambda *_, **__: None)
-                assert load(bytes(data)).perplexity(TEXTS).tokens == 14
+                assert load(bytes(data)).perplexity(TEXTS, as_is=True).tokens == 14
         except fb.InputError:
             pass

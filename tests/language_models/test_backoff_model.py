@@ -174,15 +174,15 @@ def test_advice_leads_to_the_right_score():
         ("río café müller", "ri\u0301o cafe\u0301 mu\u0308ller", {"normalize": "NFC"}),
     ],
 )
-def test_text_in_another_form_than_the_models_warns(trained, given, cure, tmp_path):
+def test_text_in_another_form_than_the_models_is_refused(trained, given, cure, tmp_path):
     estimate([trained]).save(path := tmp_path / "lm.arpa")
-    with pytest.warns(fb.InputWarning, match=f"use {next(iter(cure))}="):
+    with pytest.raises(fb.InputError, match=f"use {next(iter(cure))}="):
         fb.BackoffModel.load(path).perplexity([given])
     assert fb.BackoffModel.load(path, **cure).perplexity([given]).unknown_words == 0
 
 
-def test_a_model_of_pieces_warns_of_whole_words():
-    with pytest.warns(fb.InputWarning, match="spm:PATH"):
+def test_a_model_of_pieces_refuses_whole_words():
+    with pytest.raises(fb.InputError, match="spm:PATH"):
         estimate(["▁the ▁c at ▁s at"]).perplexity(["the cat sat"])
 
 

@@ -182,8 +182,8 @@ def test_bad_input_is_named(logits, targets, options, message):
         fb.perplexity_from_logits(logits, targets, **options)
 
 
-def test_probabilities_given_as_logits_warn():
-    with pytest.warns(fb.InputWarning, match="probably probabilities"):
+def test_probabilities_given_as_logits_are_refused():
+    with pytest.raises(fb.InputError, match="probably probabilities"):
         fb.perplexity_from_logits([[0.25, 0.75]], [1])
 
 

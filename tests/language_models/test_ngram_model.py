@@ -78,9 +78,8 @@ def test_equals_nltk(train, test, order, smooth, value):
     peer.fit(*padded_everygram_pipeline(order, train))
     grams = [list(ngrams(pad_both_ends(row, n=order), order)) for row in test]
     value = None if smooth == "none" else value
-    result = (
-        fb.NGramModel(order=order, smooth=smooth, smooth_value=value).fit(train).perplexity(test)
-    )
+    model = fb.NGramModel(order=order, smooth=smooth, smooth_value=value).fit(train, as_is=True)
+    result = model.perplexity(test, as_is=True)
     assert result.score == pytest.approx(peer.perplexity(chain(*grams)), rel=1e-12)
     expected = [peer.perplexity(row) if row else math.nan for row in grams]
     assert result.sentence_scores == pytest.approx(expected, rel=1e-12, nan_ok=True)
@@ -176,13 +175,6 @@ def test_a_pickle_has_a_format_version_and_no_hashes(monkeypatch):
     monkeypatch.setattr(stored.Format, "version", 0)
     with pytest.raises(fb.InputError, match="format version"):
         pickle.loads(saved)
-
-
-def test_texts_that_are_padded_already_or_not_split_warn():
-    with pytest.warns(fb.InputWarning, match="adds its own"):
-        fb.NGramModel().fit([["<s>", "a", "</s>"]])
-    with pytest.warns(fb.InputWarning, match="contain spaces"):
-        fb.NGramModel().fit([TRAIN])
 
 
 def test_the_limit_on_distinct_entries(monkeypatch):

@@ -193,9 +193,12 @@ def test_a_bad_value_is_placed_in_any_chunk(small_chunks):
 
 @pytest.mark.parametrize("fill", [0, -100, -np.inf])
 @pytest.mark.parametrize("left", [False, True])
-def test_unnamed_padding_warns(fill, left):
-    with pytest.warns(fb.InputWarning, match="looks like padding"):
-        fb.perplexity(pad(ragged(8), fill, left=left)[0])
+def test_unnamed_padding_is_refused(fill, left):
+    array = pad(ragged(8), fill, left=left)[0]
+    for form in array, array.tolist():
+        with pytest.raises(fb.InputError, match=r"looks like padding.*lengths= or mask="):
+            fb.perplexity(form)
+    assert fb.perplexity(array, as_is=True).tokens == array.size
 
 
 def test_accumulators_agree_with_one_call():

@@ -12,9 +12,7 @@ from fastbleu.api import perplexity
 from fastbleu.arrays import Array
 from fastbleu.checks.collector import Collector
 from fastbleu.checks.findings import Finding
-from fastbleu.checks.model_texts import blank_lines, no_probability
-from fastbleu.checks.sample import Sample
-from fastbleu.checks.text import mixed_accents
+from fastbleu.checks.model_texts import no_probability
 from fastbleu.cli.options.metrics import word_settings_from
 from fastbleu.cli.options.model_words import add_word_options, named_word_settings
 from fastbleu.cli.options.one_file import add_file_options, add_sentence_options, input_from
@@ -35,24 +33,21 @@ from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.cli.perplexity_output import DECIMALS, Scores, write_scores
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError, Place
-from fastbleu.language_models import arpa
-from fastbleu.language_models.backoff_model import BackoffModel, scorer_of
+from fastbleu.language_models.backoff_model import BackoffModel
 from fastbleu.language_models.model_result import NGramResult
 from fastbleu.language_models.ngram_model import SMOOTHING, NGramModel
-from fastbleu.language_models.perplexity import Perplexity, PerplexityResult
+from fastbleu.language_models.perplexity import Perplexity, PerplexityResult, check_anything_scored
 from fastbleu.language_models.scoring import ScoredChunk, reported
-from fastbleu.language_models.text_stream import not_text, readers_of
+from fastbleu.language_models.text_stream import readers_of
 from fastbleu.metrics.base import Source
 from fastbleu.parallel import progress_bar
-from fastbleu.readers import read_segments, read_texts
+from fastbleu.readers import read_segments
 from fastbleu.readers.align.logprob_files import Logprobs, place_in_file, read_array, read_logprobs
+from fastbleu.readers.formats.base import Source as FileSource
 from fastbleu.readers.formats.sources import hypothesis_source, text_source
 from fastbleu.readers.io.cells import last_filled
 from fastbleu.readers.io.shards import Shard
-from fastbleu.text.texts import Texts
-from fastbleu.tokenizers.units import Words
 
-_SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 100, 200
 _FORMATS = ("text", "json", *TABLE_FORMATS)
 
 # The options that only some kinds of input can use.
@@ -66,13 +61,11 @@ def main(arguments: list[str]) -> int:
     args = _parse(arguments)
     path = input_from(args, [vars(args)[option] for option in ("train", "model", *_FOR_ARRAY)])
     with destination(args) as file:
-        if args.model is not None:
+        if args.model is not None or args.train is not None:
             # A bar would break into lines that go to the same terminal.
             progress = progress_from(args) and not (args.sentence_level and file.isatty())
-            with closing(_from_backoff_model(path, args, progress)) as parts:
+            with closing(_from_texts(path, args, progress)) as parts:
                 write_scores(args, file, parts)
-        elif args.train is not None:
-            write_scores(args, file, [_from_fitted_model(path, args)])
         elif Shard(path).suffix == ".npy":
             write_scores(args, file, [_from_array(path, args)])
         else:
@@ -98,7 +91,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         return args
     _refuse(args, ["scheduler"], "applies to --model only")
     if args.train is not None:
-        _refuse(args, [*for_logprobs, "keep_column"], "does not apply with --train")
+        _refuse(args, for_logprobs, "does not apply with --train")
     else:
         _refuse(args, _FOR_TRAINING, "applies to an n-gram model: give --train FILE")
         _refuse(
@@ -177,7 +170,8 @@ def _refuse(args: argparse.Namespace, options: Sequence[str], reason: str) -> No
 
 
 def _shared(args: argparse.Namespace) -> dict[str, Any]:
-    return {"base": math.e if args.base is None else args.base, "workers": args.workers}
+    base = math.e if args.base is None else args.base
+    return {"base": base, "as_is": args.as_is, "workers": args.workers}
 
 
 def _from_array(path: str, args: argparse.Namespace) -> Scores:
@@ -197,7 +191,7 @@ def _from_array(path: str, args: argparse.Namespace) -> Scores:
 def _from_records(path: str, args: argparse.Namespace) -> Iterator[Scores]:
     _refuse(args, ["texts"], "applies to a .npy file: in JSON Lines, give --hyp-column")
     _refuse(args, _FOR_ARRAY, "applies to a .npy file, not to JSON Lines")
-    metric, reading, collector = Perplexity(), reading_from(args), Collector()
+    metric, reading, collector = Perplexity(as_is=args.as_is), reading_from(args), Collector()
     metric.examine([], **_shared(args))  # checks the options, so that no line is blamed for them
     total = Tally.empty(metric)
     # Each batch waits for the next, so that a short file that is refused prints no score.
@@ -240,53 +234,51 @@ def _placed(finding: Finding, batch: Logprobs) -> Finding:
     return finding
 
 
-def _from_backoff_model(
+def _from_texts(
     path: str, args: argparse.Namespace, progress: bool
 ) -> Generator[Scores, None, None]:
-    source, settings = text_source(path, reading_from(args)), named_word_settings(args)
+    *training, source = _text_sources([args.train, path] if args.train else [path], args)
+    settings, each = named_word_settings(args), args.sentence_level
     with client_from(args) as client, progress_bar(progress, unit="texts") as advance:
         if client is None:
-            scorer = scorer_of(BackoffModel.load(args.model, **settings))
-            chunks = scorer.chunks(readers_of(source, scorer.unit), args.workers)
+            model = (
+                _fitted(training[0], args)
+                if training
+                else BackoffModel.load(args.model, **settings)
+            )
+            scorer = model.scorer(args.as_is)
+            chunks = scorer.chunks(readers_of(source, scorer.unit, args.as_is), args.workers)
         else:
             from fastbleu.language_models.backoff_cluster import scored_on
 
-            chunks = scored_on(client, source, args.model, settings, args.sentence_level)
+            chunks = scored_on(client, source, args.model, settings, each, args.as_is)
         with closing(chunks):
-            parts: Iterable[ScoredChunk] = reported(chunks, advance)
-            for chunk in parts if args.sentence_level else [reduce(ScoredChunk.summed, parts)]:
+            parts: Iterable[ScoredChunk] = reported(chunks, advance, args.as_is)
+            for chunk in parts if each else [reduce(ScoredChunk.summed, parts)]:
                 result = NGramResult.of(chunk.metric, [chunk.totals])
-                yield Scores(_signed(result, args), chunk.first, chunk.kept)
+                if not each:
+                    check_anything_scored(result.sums, chunk.size)
+                    Collector().report([no_probability(result.cross_entropy, result.unknown_words)])
+                # Of the options for reading, only this one changes the text.
+                signed = replace(result, source=Source(remove_bpe=args.remove_bpe))
+                yield Scores(signed, chunk.first, chunk.kept)
 
 
-def _from_fitted_model(path: str, args: argparse.Namespace) -> Scores:
+def _fitted(training: FileSource, args: argparse.Namespace) -> NGramModel:
     given = {"order": args.order, "smooth": args.smooth_method, "smooth_value": args.smooth_value}
     settings = {name: value for name, value in given.items() if value is not None}
     model = NGramModel(**settings, **word_settings_from(args))
-    training, texts = _read_texts([args.train, path], args)
-    ours, theirs = (
-        side[:_SAMPLED_TEXTS].openings(_SAMPLED_CHARACTERS) for side in (texts, training)
-    )
-    accents = mixed_accents(Sample.of_strings(ours, theirs, [Words(**word_settings_from(args))]))
-    result = model.fit(training, workers=args.workers).perplexity(texts, workers=args.workers)
-    Collector().report([accents, no_probability(result.cross_entropy, result.unknown_words)])
-    return Scores(_signed(result, args))
+    return model.fit(training, as_is=args.as_is, workers=args.workers)
 
 
-def _signed(result: NGramResult, args: argparse.Namespace) -> NGramResult:
-    """With the one option for reading that changes the text."""
-    return replace(result, source=replace(result.source, remove_bpe=args.remove_bpe))
-
-
-def _read_texts(paths: Sequence[str], args: argparse.Namespace) -> Iterator[Texts]:
+def _text_sources(paths: Sequence[str], args: argparse.Namespace) -> list[FileSource]:
     """If only one of the files is a table, the column is that file's."""
     reading = reading_from(args)
-    plain = replace(reading, hyp_column=None)
-    sources = [hypothesis_source(path, plain) for path in paths]
-    tables = [not source.format.is_plain for source in sources]
-    for path, source, is_table in zip(paths, sources, tables, strict=True):
-        texts = read_texts(path, plain if any(tables) and not is_table else reading)
-        if arpa.is_model(texts):
-            raise not_text(source.name)
-        Collector().report([blank_lines(source.name, texts)])
-        yield texts
+    readings = [*[replace(reading, keep_columns=())] * (len(paths) - 1), reading]
+    if len(paths) > 1:
+        plain = replace(reading, hyp_column=None, keep_columns=())
+        tables = [not hypothesis_source(path, plain).format.is_plain for path in paths]
+        if sum(tables) == 1:
+            other = tables.index(False)
+            readings[other] = replace(readings[other], hyp_column=None)
+    return list(map(text_source, paths, readings))

@@ -29,6 +29,7 @@ def main(arguments: list[str]) -> int:
             prune=args.prune,
             discount_fallback=args.discount_fallback,
             skip_symbols=args.skip_symbols,
+            as_is=args.as_is,
             workers=args.workers,
             progress=progress,
             **named_word_settings(args),

@@ -16,5 +16,7 @@ def named_word_settings(args: argparse.Namespace) -> dict[str, Any]:
 
 def add_word_options(parser: argparse.ArgumentParser, default: str) -> None:
     add_flags_of(parser, [])
+    literal = "take the input literally: repair nothing and refuse nothing"
+    parser.add_argument("--as-is", action="store_true", help=literal)
     (flag,) = (action for action in parser._actions if action.dest == "tokenize")
     flag.help = f"a tokenizer of BLEU, such as 13a or spm:PATH, or kenlm (default: {default})"
