@@ -9,11 +9,13 @@ from fastbleu.engine.counting import count, results_of, text_metrics
 from fastbleu.engine.tally import Tally
 from fastbleu.inputs.align import align
 from fastbleu.language_models.perplexity import Perplexity, PerplexityResult
-from fastbleu.metrics.base import Outcome, TextMetric
+from fastbleu.metrics.anls import ANLS
+from fastbleu.metrics.base import Outcome, Result, TextMetric
 from fastbleu.metrics.bleu import BLEU, BLEUResult
 from fastbleu.metrics.chrf import ChrF, ChrFResult
 from fastbleu.metrics.overlap import Overlap, OverlapResult
 from fastbleu.metrics.rouge import ROUGE, RougeResult
+from fastbleu.metrics.squad import ExactMatch, TokenF1
 from fastbleu.metrics.ter import TER, TERResult
 from fastbleu.metrics.wer import CER, WER, ErrorRateResult
 from fastbleu.tokenizers.cleaning import Clean
@@ -240,6 +242,70 @@ def cer(
 ) -> ErrorRateResult:
     """Character error rate of strings: `wer` by code point, inner spaces included."""
     return _score(CER, **locals())
+
+
+def exact_match(
+    hypotheses: Any,
+    references: Any,
+    *,
+    raw: bool = False,
+    tokenize: str = "none",
+    normalize: str | None = None,
+    clean: Clean = None,
+    extract: str | None = None,
+    as_is: bool = False,
+    workers: int | None = None,
+    progress: bool = False,
+) -> Result[Any]:
+    """The percentage of hypotheses that equal one of their references, as in SQuAD 2.0.
+
+    Case, ASCII punctuation and the English articles are ignored. A question with an empty list of
+    references has no answer, and then only an empty hypothesis is right.
+
+    raw: compare the stripped text as it is, which maths and code need.
+    """
+    return _score(ExactMatch, **locals())
+
+
+def token_f1(
+    hypotheses: Any,
+    references: Any,
+    *,
+    raw: bool = False,
+    tokenize: str = "none",
+    normalize: str | None = None,
+    clean: Clean = None,
+    extract: str | None = None,
+    as_is: bool = False,
+    workers: int | None = None,
+    progress: bool = False,
+) -> Result[Any]:
+    """SQuAD's F1: the mean F-score of shared words, each against its best reference.
+
+    The text is cleaned as by `exact_match`, unless `raw`.
+    """
+    return _score(TokenF1, **locals())
+
+
+def anls(
+    hypotheses: Any,
+    references: Any,
+    *,
+    threshold: float = 0.5,
+    normalize: str | None = None,
+    clean: Clean = None,
+    extract: str | None = None,
+    as_is: bool = False,
+    workers: int | None = None,
+    progress: bool = False,
+) -> Result[Any]:
+    """The mean of 1 - d, where d is the edit distance over the longer length, in characters.
+
+    Case and spacing are ignored, and the best reference counts.
+
+    threshold: a segment whose d is this or more scores 0.
+    """
+    return _score(ANLS, **locals())
 
 
 def perplexity(

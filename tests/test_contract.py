@@ -8,6 +8,7 @@ import inspect
 import io
 import json
 import pickle
+import re
 from dataclasses import fields, replace
 
 import numpy as np
@@ -101,7 +102,7 @@ def test_the_catalogue_lists_every_public_text_metric():
 
 def test_its_function_has_the_settings_of_its_class(name, metric, expected):
     kind = type(metric)
-    function = getattr(fb, kind.__name__.lower())
+    function = getattr(fb, re.sub("(?<=[a-z]{4})(?=[A-Z])", "_", kind.__name__).lower())
     assert_same(function(GOOD, REFERENCES, **kind.command_names[name]), expected)
     keywords = list(inspect.signature(function).parameters.values())[2:]
     defaults = {field.name: field.default for field in fields(kind)}
@@ -149,7 +150,7 @@ def test_tokens_score_as_their_words_do_or_are_refused(metric):
     words = [[[f"w{token}" for token in row if token] for row in side] for side in ids]
     expected = scored(*([" ".join(row) for row in side] for side in words), metric)
     for sides in words, [fb.padded(side, pad_id=0) for side in ids]:
-        if isinstance(metric, fb.ChrF | fb.CER):
+        if isinstance(metric, fb.ChrF | fb.CER | fb.ANLS):
             with pytest.raises(fb.InputError, match="needs strings"):
                 scored(*sides, metric)
         else:

@@ -7,6 +7,7 @@ from fastbleu.arrays import Int64s
 from fastbleu.errors import InputError, counted
 from fastbleu.inputs.containers import Rows, column_of, is_list, strings_of
 from fastbleu.inputs.corpus import Corpus
+from fastbleu.inputs.messages import replies
 from fastbleu.inputs.references import GivenReferences, given_references, grouped
 from fastbleu.inputs.token_lists import tokens_of_lists
 from fastbleu.text.tokens import Tokens
@@ -17,6 +18,7 @@ def rows_of(value: Any, name: str, like: Rows | None = None) -> Rows:
     column = column_of(value, name)
     if not isinstance(column, tuple):
         return column
+    column = replies(column, lambda row: f"{name}[{row}]")
     if column and is_list(column[0]):
         return tokens_of_lists(column, name, like.vocabulary if isinstance(like, Tokens) else None)
     return strings_of(column, name)

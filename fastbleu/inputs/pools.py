@@ -9,6 +9,7 @@ import numpy as np
 from fastbleu.arrays import Array, Floats, Int64s, as_array, offsets_of
 from fastbleu.errors import InputError, counted
 from fastbleu.inputs.containers import Rows, column_of, describe, is_list, refuse_message
+from fastbleu.inputs.messages import replies
 from fastbleu.inputs.token_lists import tokens_of_lists
 from fastbleu.text.texts import Strings, Texts
 from fastbleu.text.tokens import TokenGrid, Tokens
@@ -109,7 +110,7 @@ def _from_lists(pools: tuple[Any, ...], name: str, like: Rows | None) -> Pools:
     bounds = offsets_of(np.fromiter(map(len, pools), np.int64, len(pools)))
     if pools and isinstance(pools[0], Tokens):
         return Pools(Tokens.joined(pools), bounds)
-    flat = tuple(chain.from_iterable(pools))
+    flat = replies(tuple(chain.from_iterable(pools)), lambda row: f"{name}{_place(row, bounds)}")
     if (strings := Strings.locate(flat)) is not None:
         return Pools(strings, bounds)
     if not set(map(type, flat)) <= {list, tuple}:

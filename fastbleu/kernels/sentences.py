@@ -45,8 +45,8 @@ def break_sentences(
             if byte in (_IDEOGRAPHIC, _FULL_WIDTH):
                 wide = literal_size(data, position, end, full_width_stops)
             after = position + max(wide, 1)
-            while (is_stop or wide) and (mark := literal_size(data, after, end, closing_marks)):
-                after += mark
+            while (is_stop or wide) and literal_size(data, after, end, closing_marks):
+                after += literal_size(data, after, end, closing_marks)
             while position < after:
                 text[size] = data[position]
                 size, position = size + 1, position + 1

@@ -69,7 +69,8 @@ def remove_tags(
             byte, tag, copied = data[position], 0, 1
             if byte in (_LESS, _OPEN, _UNDERSCORE, _SIGN):
                 after_name = position > starts[row] and is_in_name(data[position - 1])
-                if literal := literal_size(data, position, end, kept):
+                literal = literal_size(data, position, end, kept)
+                if literal:
                     copied = literal
                 elif byte == _LESS:
                     tag = _angled_size(data, position, end)
@@ -102,7 +103,8 @@ def skip_reasoning(
         for position in range(end - 1, starts[row] - 1, -1):
             if data[position] not in (_LESS, _OPEN, _SIGN):
                 continue
-            if size := literal_size(data, position, end, closers):
+            size = literal_size(data, position, end, closers)
+            if size:
                 starts[row] = position + size
                 while starts[row] < end and data[starts[row]] <= _SPACE:
                     starts[row] += 1

@@ -104,7 +104,7 @@ def _ascii_classes(size: int) -> Bytes:
     return classes
 
 
-def _characters(end: int) -> str:
+def characters_before(end: int) -> str:
     return np.arange(end, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
 
 
@@ -142,7 +142,7 @@ def _chinese() -> Rules:
 def _international() -> Rules:
     import regex  # sacrebleu takes the categories from it; Python's own tables are older
 
-    characters = _characters(sys.maxunicode + 1)
+    characters = characters_before(sys.maxunicode + 1)
     classes = np.zeros(len(characters), np.uint8)
     for category, meaning in {"P": MARK | ALONE, "S": ALONE, "N": DIGIT}.items():
         for run in regex.finditer(rf"\p{{{category}}}+", characters):
@@ -194,7 +194,7 @@ def punctuation_bytes() -> Bytes:
 def lowercase_forms() -> Int32s:
     """Each code point's lower case, from this interpreter, where it can be written in place."""
     # Sigma looks at its neighbours, and the dotted capital I becomes two characters.
-    characters = _characters(_PAST_CASED_LETTERS).replace("Σ", "\0").replace("İ", "\0")
+    characters = characters_before(_PAST_CASED_LETTERS).replace("Σ", "\0").replace("İ", "\0")
     forms = np.frombuffer(characters.lower().encode("utf-32-le", "surrogatepass"), "<i4").copy()
     sizes = np.digitize([np.arange(len(forms)), forms], [0x80, 0x800, 0x10000])
     forms[sizes[0] != sizes[1]] = NEEDS_CONTEXT

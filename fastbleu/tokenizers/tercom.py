@@ -3,16 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from fastbleu import kernels
 from fastbleu.errors import Option
-from fastbleu.kernels import SLACK
 from fastbleu.text.sequences import Spans
 from fastbleu.text.texts import Texts
 from fastbleu.tokenizers import rules
 from fastbleu.tokenizers.steps import rewritten
-from fastbleu.tokenizers.units import Unit, split_by
+from fastbleu.tokenizers.units import Unit, joined, split_by
 
 NORMALIZED = Option("normalized", True, "--ter-normalized")
 NO_PUNCT = Option("no_punct", True, "--ter-no-punct")
@@ -38,23 +35,16 @@ class TercomWords(Unit):
 
     def _cut(self, texts: Texts) -> Spans:
         words = self._cut_once(texts)
-        return self._cut_once(_joined(words)) if self.twice else words
+        return self._cut_once(joined(words)) if self.twice else words
 
     def _cut_once(self, texts: Texts) -> Spans:
         if self.normalized:
             words = split_by(texts, rules.tercom(self.asian_support))
             if not (self.no_punct or self.mixed):
                 return words
-            texts = _joined(words)
+            texts = joined(words)
         if self.no_punct:
             texts = rewritten(
                 texts, kernels.deletion.delete_characters, rules.tercom_marks(self.asian_support)
             )
         return split_by(texts, rules.mixed_at_spaces() if self.mixed else rules.BUILT_IN["none"]())
-
-
-def _joined(words: Spans) -> Texts:
-    data = np.empty(len(words.text) + len(words.starts) + SLACK, np.uint8)
-    offsets = np.empty_like(words.offsets)
-    kernels.rewriting.join_tokens(*words, data, offsets)
-    return Texts(data, offsets[:-1], offsets[1:])

@@ -216,6 +216,14 @@ def split_by(texts: Texts, by: rules.Rules) -> Spans:
     return Spans(text, starts[:count], ends[:count], offsets)
 
 
+def joined(words: Spans) -> Texts:
+    """Each row's tokens, with a space after each."""
+    data = np.empty(len(words.text) + len(words.starts) + SLACK, np.uint8)
+    offsets = np.empty_like(words.offsets)
+    kernels.rewriting.join_tokens(*words, data, offsets)
+    return Texts(data, offsets[:-1], offsets[1:])
+
+
 def spans_of(outputs: Sequence[str | Sequence[str]], tokenizer: str) -> Spans:
     """The tokens that a function returned: with spaces between them, or in a list."""
     if (joined := Strings.locate(tuple(outputs))) is not None:

@@ -62,7 +62,7 @@ def test_words_are_never_compared_with_ids():
             fb.bleu(lists(sides[0], 0), lists(sides[1], 1))
 
 
-MESSAGE = {"role": "assistant", "content": "we walk home today"}
+MESSAGE = {"content": "we walk home today"}
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ MESSAGE = {"role": "assistant", "content": "we walk home today"}
         lambda: nltk.bleu_score.sentence_bleu([["a"]], [MESSAGE]),
     ],
 )
-def test_chat_messages_are_told_to_pass_their_content(score):
+def test_records_that_are_no_models_message_are_told_to_pass_their_content(score):
     with pytest.raises(fb.InputError, match="pass its content"):
         score()
 
