@@ -43,7 +43,9 @@ def is_record(value: Any) -> bool:
         return True
     if isinstance(value, Sequence):  # vLLM has one whose attribute `logprobs` mixes all candidates
         return False
-    return not _RECORD_KEYS.isdisjoint([*getattr(value, "__dict__", ()), *_slots_of(type(value))])
+    return not _RECORD_KEYS.isdisjoint(
+        [*getattr(value, "__dict__", ()), *_slots_of(value.__class__)]
+    )
 
 
 def is_missing(token: Any) -> bool:
@@ -90,13 +92,13 @@ def numbers_in(line: str) -> list[float | None]:
 def _fields(record: Any) -> Mapping[Any, Any]:
     if isinstance(record, Mapping):
         return record
-    slots = {name: getattr(record, name, None) for name in _slots_of(type(record))}
+    slots = {name: getattr(record, name, None) for name in _slots_of(record.__class__)}
     # OpenAI's client keeps apart the fields that it does not know, such as vLLM's.
     return slots | getattr(record, "__dict__", {}) | (getattr(record, "model_extra", None) or {})
 
 
 @functools.lru_cache(maxsize=64)
-def _slots_of(kind: type) -> list[str]:
+def _slots_of(kind: Any) -> list[str]:
     slots = (name for base in kind.__mro__ for name in vars(base).get("__slots__", ()))
     return [name for name in slots if not name.startswith("_")]
 

@@ -304,7 +304,7 @@ def _not_utf8(words: Texts) -> Array:
     text = spaced.decode(errors="surrogateescape")
     if text.isascii() or not re.search(_SURROGATE, text):
         return np.empty(0, np.int64)
-    return np.flatnonzero([re.search(_SURROGATE, word) for word in text.split(" ")])
+    return np.flatnonzero([bool(re.search(_SURROGATE, word)) for word in text.split(" ")])
 
 
 def _backed_off(model: BackoffTables, level: int, numbers: Int32s) -> Floats:

@@ -78,7 +78,7 @@ class Scorer(NamedTuple):
         if totals.unknown_words.any():
             findings += findings_against(self.tables.lexicon, sample) if sample else []
             findings += [no_unknown_word()] if self.metric.skips_unknown else []
-        size, empty = len(rows.lengths), np.count_nonzero(rows.lengths == 0) - absent
+        size, empty = len(rows.lengths), int(np.count_nonzero(rows.lengths == 0)) - absent
         return ScoredChunk(self.metric, totals, first, size, findings, kept, name, absent, empty)
 
 

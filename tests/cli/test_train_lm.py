@@ -8,6 +8,7 @@ import shlex
 import tracemalloc
 from pathlib import Path
 
+import numpy as np
 import pyarrow.parquet
 import pytest
 from distributed import Client, LocalCluster
@@ -190,3 +191,25 @@ def test_the_page_keeps_clean_text_ahead_of_shuffled_and_foreign_text(run, write
         scores[n] < scores[n + len(clean)] for n, text in enumerate(clean) if text != shuffled[n]
     ]
     assert sum(ahead) > 0.97 * len(ahead)
+
+
+@wmt22.needed
+def test_the_pages_share_of_unknown_words_is_the_best_on_other_text():
+    """No model, clean line or foreign line here is one that the test above judges the page by."""
+
+    def lines(pair, reference="A"):
+        return wmt22.lines(wmt22.reference_files(pair, reference)[0])
+
+    others = lines("en-de", "B"), lines("en-ja"), lines("en-zh")
+    foreign = [text for texts in others for row, text in enumerate(texts) if row % 10]
+    limits, mistakes = np.array([1 / 5, 1 / 4, 1 / 3, 2 / 5, 1 / 2, 3 / 5, 2 / 3]), 0
+    for english in lines("de-en"), lines("zh-en"):
+        clean = english[::10]
+        training = [text for text in english if text not in clean]
+        words = {"tokenize": "13a", "lowercase": True}
+        model = fb.BackoffModel.estimate(training, 1, discount_fallback=True, **words)
+        for texts, wanted in (clean, True), (foreign, False):
+            result = model.perplexity(texts, as_is=True)
+            shares = result.sentence_unknown_words / (result.statistics[:, 1] - 1)
+            mistakes += ((shares[:, None] < limits) != wanted).mean(axis=0)
+    assert limits[mistakes.argmin()] == 1 / 3
