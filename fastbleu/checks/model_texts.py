@@ -176,7 +176,7 @@ def uncut(lexicon: Lexicon, sample: WordSample) -> Finding | None:
         return None
     hint = Hint.naming("cut it with the same model, by {}", Option("tokenize", "spm:PATH"))
     problem = "the model knows SentencePiece's pieces, but the text is not cut into any"
-    return Fault(problem, hint=hint)
+    return Fault(problem, hint=hint, shared=True)
 
 
 def other_form(lexicon: Lexicon, sample: WordSample) -> Finding | None:
@@ -192,7 +192,8 @@ def other_form(lexicon: Lexicon, sample: WordSample) -> Finding | None:
         if len(lost) >= fewest and all(change(w) == w or w.startswith("<") for w in known):
             rows = sum(not lost.isdisjoint(row) for row in sample.rows.values())
             problem = f"the model knows its words only {state}, so others count as unknown"
-            return (Fault if 4 * rows >= len(sample.rows) else Caveat)(problem, hint=cure)
+            kind = Fault if 4 * rows >= len(sample.rows) else Caveat
+            return kind(problem, hint=cure, shared=True)
     return None
 
 

@@ -54,8 +54,9 @@ class Scorer(NamedTuple):
 
     def perplexity(self, texts: Any, workers: int | None, progress: bool) -> NGramResult:
         scored = self.chunks(readers_of(texts, self.unit, self.metric.as_is), workers)
+        collector = Collector(as_is=self.metric.as_is)
         with closing(scored), progress_bar(progress, count_of(texts), "texts") as advance:
-            totals = [chunk.totals for chunk in reported(scored, advance, self.metric.as_is)]
+            totals = [chunk.totals for chunk in reported(scored, advance, collector)]
         result = NGramResult.of(self.metric, totals)
         check_anything_scored(result.sums, result.segments)
         return result
@@ -83,10 +84,10 @@ class Scorer(NamedTuple):
 
 
 def reported(
-    chunks: Iterable[ScoredChunk], advance: Callable[[int], object], as_is: bool
+    chunks: Iterable[ScoredChunk], advance: Callable[[int], object], collector: Collector
 ) -> Iterator[ScoredChunk]:
     """The same chunks, with their progress shown and their findings told."""
-    collector, name, absent, empty = Collector(as_is=as_is), "", 0, 0
+    name, absent, empty = "", 0, 0
     for chunk in chunks:
         collector.report(chunk.findings)
         advance(chunk.size)

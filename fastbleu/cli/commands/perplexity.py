@@ -253,7 +253,7 @@ def _from_texts(
 
             chunks = scored_on(client, source, args.model, settings, each, args.as_is)
         with closing(chunks):
-            parts: Iterable[ScoredChunk] = reported(chunks, advance, args.as_is)
+            parts: Iterable[ScoredChunk] = reported(chunks, advance, Collector(as_is=args.as_is))
             for chunk in parts if each else [reduce(ScoredChunk.summed, parts)]:
                 result = NGramResult.of(chunk.metric, [chunk.totals])
                 if not each:
