@@ -6,6 +6,7 @@ from fastbleu.analysis.mbr import score_candidates as score_candidates
 from fastbleu.analysis.self_bleu import self_bleu as self_bleu
 from fastbleu.analysis.significance import compare as compare
 from fastbleu.analysis.sweep import sweep as sweep
+from fastbleu.analysis.sweep_sets import sweep_sets as sweep_sets
 from fastbleu.api import anls as anls
 from fastbleu.api import bleu as bleu
 from fastbleu.api import cer as cer

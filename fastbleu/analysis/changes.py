@@ -12,11 +12,12 @@ from fastbleu.metrics.base import Result
 from fastbleu.parallel import even_chunks, stop_if_abandoned
 from fastbleu.ranking.table import Table
 from fastbleu.reports.changes import changes_sheet
-from fastbleu.reports.sheet import Record, Report, Sheet
+from fastbleu.reports.grid import Sheet
+from fastbleu.reports.sheet import Record, Report
 from fastbleu.stored import Format, Stored, adding
 
 # What the changes between two systems can be ranked by.
-CHANGES_BY = ("sentence", "corpus")
+CHANGES_BY = ("corpus", "sentence")
 
 _QUOTED = "reference", "first text", "second text"
 

@@ -16,7 +16,8 @@ from fastbleu.ranking.resampling import DEFAULT_SEED
 from fastbleu.ranking.scoring import Measure, loaders_of, measures_of, scored_table
 from fastbleu.ranking.table import Table
 from fastbleu.reports.comparison import comparison_records, comparison_sheet
-from fastbleu.reports.sheet import Record, Report, Sheet
+from fastbleu.reports.grid import Sheet
+from fastbleu.reports.sheet import Record, Report
 from fastbleu.stored import Format, Stored, adding
 
 
@@ -78,11 +79,11 @@ class Comparison(Stored, Report):
         return {name: own[:2] for name, own in rank_ranges(names, significant).items()}
 
     def changes(
-        self, first: object, second: object, *, count: int = 5, by: str = "sentence"
+        self, first: object, second: object, *, count: int = 5, by: str = "corpus"
     ) -> Changes:
         """The `count` segments that gain most from `first` to `second`, and that lose most.
 
-        by: the change in the "sentence" score, or the effect on the "corpus" score.
+        by: the effect on the "corpus" score, or the change in the "sentence" score.
         """
         _ = self[first], self[second]
         return changes_between(self.table, str(first), str(second), count, by)

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from fastbleu.errors import check_choice, warn
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.findings import Caveat
 from fastbleu.metrics.bleu import BLEU
 from fastbleu.ranking.plan import Results, checked_plan
 from fastbleu.ranking.resampling import DEFAULT_SEED
 from fastbleu.ranking.scoring import Measure, loaders_of, measures_of, scored_table
 from fastbleu.ranking.table import Table
+from fastbleu.reports.grid import Sheet
 from fastbleu.reports.plot import draw_scores
 from fastbleu.reports.ranking import ranking_records, ranking_sheet
-from fastbleu.reports.sheet import Record, Report, Sheet
+from fastbleu.reports.sheet import Record, Report
 from fastbleu.stored import Format, Stored, adding
 
 DEFAULT_METRIC = BLEU()
@@ -80,7 +82,8 @@ class Sweep(Stored, Report, Mapping[str, Results]):
         return draw_scores(self.table)
 
     def _context(self) -> Record:
-        return {"best": self.best, "baseline": self.table.baseline, "failures": self.failures}
+        context = {"best": self.best, "baseline": self.table.baseline, "failures": self.failures}
+        return context | ({"excluded": dict(self.table.excluded)} if self.table.excluded else {})
 
     def _sheet(self, digits: int) -> Sheet:
         return ranking_sheet(self.table, digits)
@@ -111,16 +114,14 @@ def sweep(
     metrics: settings such as `fastbleu.BLEU()`, and `fastbleu.Scores` from other programs.
     groups: a label for each segment. The result's `groups` then has a sweep for each label.
     confidence: add 95% bootstrap intervals.
-    baseline: the name of a system to test the others against; `fastbleu.compare` describes
-        `test`, `trials`, `resamples`, `seed` and `correction`.
+    baseline: the name of a system to test the others against, or "best" for the first in the
+        ranking. `fastbleu.compare` describes `test`, `trials`, `resamples`, `seed` and
+        `correction`.
     ranks: test all pairs on the first metric, and show each system's range of ranks.
     lengths: show each system's length ratio and its number of empty outputs.
     keep_going: warn of a system that cannot be scored, list it in `failures`, and score the rest.
     keep_sentences: keep each segment's statistics in the results.
     """
-    switches = {"lengths": lengths, "keep_going": keep_going, "keep_sentences": keep_sentences}
-    for name, value in switches.items():
-        check_choice(name, value, (False, True))
     plan = checked_plan(
         baseline=baseline,
         ranks=ranks,
@@ -141,6 +142,10 @@ def sweep(
         workers=workers,
         progress=progress,
     )
-    for cause in table.failures.values():
-        warn(f"not scored: {cause}")
+    warn_of_failures(table)
     return Sweep(table)
+
+
+def warn_of_failures(table: Table, place: str | None = None) -> None:
+    causes = table.failures.values()
+    Collector().report(Caveat(f"not scored: {cause}", place=place) for cause in causes)

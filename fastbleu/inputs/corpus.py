@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -58,6 +59,13 @@ class Corpus:
         if not self.has_single_references:
             theirs = np.add.reduceat(theirs + 1, self.groups[:-1])
         return self.hypotheses.sizes, theirs
+
+
+class LineNumbers(NamedTuple):
+    """Where the segments stand in a file that has a line for each of `total` references."""
+
+    rows: Int64s
+    total: int
 
 
 def groups_of(counts: Array, first: int = 0) -> Int64s:

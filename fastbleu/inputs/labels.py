@@ -35,7 +35,7 @@ class Labels:
         check_group_count(len(values))
         return Labels(codes, values)
 
-    def __getitem__(self, rows: slice) -> "Labels":
+    def __getitem__(self, rows: slice | Array) -> "Labels":
         """With only the values that these rows have."""
         kept = Labels.of(self.codes[rows].tolist())
         return Labels(kept.codes, [self.values[cast(int, code)] for code in kept.values])

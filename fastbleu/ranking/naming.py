@@ -18,17 +18,20 @@ _NAMES_LISTED = 8
 
 # What a sweep's records and headings hold beside each metric's label, and what they add to it.
 _FIELDS = {"rank", "system", "group", "segments", "best rank", "worst rank", "cluster"}
-_FIELDS |= {"length ratio", "empty outputs"}
-_SUFFIXES = ("low", "high", "p", "mean of groups", "signature")
+_FIELDS |= {"length ratio", "empty outputs", "set", "sets", "mean rank"}
+_SUFFIXES = ("low", "high", "p", "mean of groups", "signature", "interval")
 
 
-def check_name(role: str, name: str, names: Iterable[str]) -> None:
+def check_name(
+    role: str, name: str, names: Iterable[str], hint: str = "", noun: str = "system"
+) -> None:
     if name not in names:
         known = sorted(names, key=natural_key)
         listed = ", ".join(map(repr, known[:_NAMES_LISTED]))
         more = ", ..." if len(known) > _NAMES_LISTED else ""
         raise InputError(
-            f"{role} {name!r} is not among the {counted(len(known), 'system')}: {listed}{more}"
+            f"{role} {name!r} is not among the {counted(len(known), noun)}: {listed}{more}",
+            hint=hint,
         )
 
 
@@ -40,7 +43,7 @@ def group_names(labels: Iterable[Hashable]) -> list[str]:
 
 def names_of_paths(paths: Sequence[str]) -> list[str]:
     """Distinct paths, less the folders and dotted parts with which they all begin and end."""
-    if len(paths) == 1:
+    if len(paths) <= 1:
         return list(paths)
     # Pieces alternate with the breaks between them, and each name keeps at least one piece.
     names = [_PATH_BREAK.split(path.replace(os.sep, "/")) for path in paths]

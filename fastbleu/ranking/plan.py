@@ -1,6 +1,6 @@
 """The plan of intervals and paired tests: what to estimate, and how it is signed and shown."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -28,13 +28,22 @@ Results = list[Result[Any]]
 
 SIGNIFICANCE_LEVEL = 0.05
 
+# As a baseline, the system that ranks first, unless a system has this name.
+BEST = "best"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Plan(Stored):
     """What to estimate. `test` is None when no systems are compared."""
 
     pickle_format = Format(
-        adding(baseline=None, all_pairs=False, ranks=False, intervals_after_trials=False)
+        adding(
+            baseline=None,
+            all_pairs=False,
+            ranks=False,
+            intervals_after_trials=False,
+            intervals_for_plots=False,
+        )
     )
 
     confidence: bool
@@ -48,20 +57,34 @@ class Plan(Stored):
     ranks: bool = False  # test every pair on the first metric, for ranges of ranks
     # sacrebleu's `PairedTest` draws all intervals but the baseline's after the trials.
     intervals_after_trials: bool = False
+    intervals_for_plots: bool = False  # draw intervals even if `confidence` does not show them
 
     def in_order(self, names: Sequence[str]) -> list[str]:
         """The systems with any baseline first. Those that the plan cannot test are refused."""
         if self.all_pairs or self.ranks:
             check_pair_count(len(names))
-        if self.baseline is not None:
-            check_name("the baseline", self.baseline, names)
+        self.check_baseline(names)
         return sorted(names, key=lambda name: name != self.baseline)
+
+    def check_baseline(self, names: Collection[str]) -> None:
+        if self.baseline is not None and self.baseline != BEST:
+            check_name("the baseline", self.baseline, names)
+
+    def for_set(self, own: Collection[str], sets: Iterable[Collection[str]]) -> "Plan":
+        """For the systems of one among several test sets, which may lack the baseline."""
+        lacks_it = self.baseline not in own and any(self.baseline in other for other in sets)
+        return self.without_baseline() if lacks_it else self
 
     def without_baseline(self) -> "Plan":
         return replace(self, baseline=None, test=self.test if self.ranks else None)
 
     @property
     def resamples_rows(self) -> bool:
+        return self.is_shown or self.intervals_for_plots
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether the table itself has intervals or tests."""
         return self.confidence or self.test is not None
 
     def intervals(
@@ -83,11 +106,11 @@ class Plan(Stored):
         """One metric's p-values, after any correction."""
         if not self.correction:
             return list(values)
-        if self._least_p(len(values)) >= SIGNIFICANCE_LEVEL:
-            enough = Option(self._draws_name, round(len(values) / SIGNIFICANCE_LEVEL))
+        if self.least_p(len(values)) >= SIGNIFICANCE_LEVEL:
+            enough = Option(self.draws_name, round(len(values) / SIGNIFICANCE_LEVEL))
             problem = (
                 f"after Holm's correction for {counted(len(values), 'pair')}, "
-                f"{self._draws:,} {self._draws_name} cannot give p < {SIGNIFICANCE_LEVEL}"
+                f"{self._draws:,} {self.draws_name} cannot give p < {SIGNIFICANCE_LEVEL}"
             )
             Collector().report([Caveat(problem, hint=Hint.naming("use {} or more", enough))])
         return resampling.holm(values)
@@ -98,7 +121,7 @@ class Plan(Stored):
         fields = {
             "ar": self.trials if self.test == "randomization" else None,
             "bs": self.resamples if self.confidence or self.test == "bootstrap" else None,
-            "seed": str(self.seed).lower() if self.resamples_rows else None,
+            "seed": str(self.seed).lower() if self.is_shown else None,
             "correction": self.correction if self.test else None,
         }
         return {name: str(value) for name, value in fields.items() if value is not None}
@@ -121,7 +144,7 @@ class Plan(Stored):
         """What the bounds among these p-values mean, if there are any."""
         if not any(self._is_bound(value, pairs) for value in values):
             return []
-        note = f"<: a bound, the least p that {self._draws:,} {self._draws_name} can show"
+        note = f"<: a bound, the least p that {self._draws:,} {self.draws_name} can show"
         if self.correction:
             note += f" after Holm's correction for {counted(pairs, 'pair')}"
         return [note]
@@ -136,15 +159,15 @@ class Plan(Stored):
         return self.trials if self.test == "randomization" else self.resamples
 
     @property
-    def _draws_name(self) -> str:
+    def draws_name(self) -> str:
         return "trials" if self.test == "randomization" else "resamples"
 
-    def _least_p(self, pairs: int) -> float:
+    def least_p(self, pairs: int) -> float:
         """The p-value where no draw is as extreme as the real difference."""
         return 1 / (self._draws + 1) * (pairs if self.correction else 1)
 
     def _is_bound(self, value: float, pairs: int) -> bool:
-        return value <= self._least_p(pairs) < 1
+        return value <= self.least_p(pairs) < 1
 
 
 def in_rows(values: list[Value], rows: int) -> list[list[Value]]:
@@ -177,6 +200,7 @@ def checked_plan(
     all_pairs: bool = False,
     ranks: bool = False,
     confidence: bool,
+    intervals_for_plots: bool = False,
     test: str,
     trials: int | None,
     resamples: int | None,
@@ -201,7 +225,7 @@ def checked_plan(
                 "trials belong to randomization",
                 hint=Hint.naming("for the bootstrap, set {}", Option("resamples")),
             )
-    if resamples is not None and not confidence and test != "bootstrap":
+    if resamples is not None and not (confidence or intervals_for_plots) and test != "bootstrap":
         raise InputError(
             "resamples belong to confidence intervals and the bootstrap",
             hint=Hint.naming("for randomization, set {}", Option("trials")),
@@ -220,4 +244,5 @@ def checked_plan(
         baseline=None if baseline is None else str(baseline),
         all_pairs=all_pairs,
         ranks=bool(ranks),
+        intervals_for_plots=intervals_for_plots,
     )

@@ -33,6 +33,7 @@ _DIGIT_BITS = 13
 # NumPy draws swaps 32 at a time, so a block with a multiple of 32 resamples wastes none.
 _SWAPS_PER_DRAW = 32
 _BLOCK_BYTES = 1 << 21
+_HELD_BYTES = 1 << 24
 _BYTES_IN_USE = 1 << 27
 
 
@@ -129,7 +130,7 @@ def _members(pairs: Sequence[Pair]) -> list[Result[Any]]:
 def _randomization_extremes(
     pairs: Sequence[Pair], trials: int, generator: np.random.Generator, workers: int | None
 ) -> Iterable[int]:
-    resampler = _Resampler(_members(pairs))
+    resampler = _Resampler(pairs)
 
     def draw(size: int) -> tuple[int, bytes]:
         return size, generator.bytes(-(-size * resampler.segments // 8))
@@ -139,10 +140,10 @@ def _randomization_extremes(
         swaps = np.unpackbits(
             np.frombuffer(bits, np.uint8), count=size * resampler.segments, bitorder="little"
         )
-        swapped = resampler.sums(swaps.reshape(size, -1))
         extremes = []
-        for first, second in pairs:
-            moved, formula = swapped[second] - swapped[first], first.metric.formula
+        swapped = resampler.sums(swaps.reshape(size, -1))
+        for (first, second), (from_first, from_second) in zip(pairs, swapped, strict=True):
+            moved, formula = from_second - from_first, first.metric.formula
             gaps = formula(first.sums + moved, False) - formula(second.sums - moved, False)
             extremes.append(_as_extreme(np.abs(gaps), (first, second)))
         return np.array(extremes)
@@ -176,7 +177,7 @@ def _bootstrap_scores(
     workers: int | None,
 ) -> Floats:
     """`[len(results), resamples]`."""
-    resampler = _Resampler(results)
+    resampler = _Resampler([(result,) for result in results])
     segments = resampler.segments
 
     def draw(size: int) -> Bytes:
@@ -187,8 +188,8 @@ def _bootstrap_scores(
         return weights
 
     def score(weights: Bytes) -> Floats:
-        sums = resampler.sums(weights)
-        return np.array([result.metric.formula(sums[result], False) for result in results])
+        drawn = zip(results, resampler.sums(weights), strict=True)
+        return np.array([result.metric.formula(sums, False) for result, (sums,) in drawn])
 
     return np.hstack(list(resampler.map(score, draw, resamples, workers)))
 
@@ -216,24 +217,43 @@ class WeightedSums:
 
 
 class _Resampler:
-    """Weighted sums of the rows of several results. Results may share one array of rows."""
+    """Weighted sums of rows, for tasks that each need one or two results.
 
-    def __init__(self, results: Sequence[Result[Any]]) -> None:
-        self.segments = results[0].segments
-        self._results = results
-        self._rows = {id(result.statistics): result.statistics for result in results}
-        for rows in self._rows.values():
+    Results may share one array of rows. Its sums are made for the first task that needs them and
+    dropped after the last, so a block of resamples can be as large for many systems as for two.
+    """
+
+    def __init__(self, tasks: Sequence[Sequence[Result[Any]]]) -> None:
+        self.segments = tasks[0][0].segments
+        self._tasks = [[id(result.statistics) for result in task] for task in tasks]
+        arrays = {id(result.statistics): result.statistics for task in tasks for result in task}
+        for rows in arrays.values():
             if len(rows) != self.segments:
                 raise InputError(
                     f"one result has {self.segments:,} segments and another {len(rows):,}: "
                     "resampling needs the same segments in each"
                 )
-        self._summers = {key: WeightedSums(rows) for key, rows in self._rows.items()}
+        self._summers = {key: WeightedSums(rows) for key, rows in arrays.items()}
+        self._last_tasks = {key: at for at, keys in enumerate(self._tasks) for key in keys}
+        first_tasks = {key: at for at, keys in [*enumerate(self._tasks)][::-1] for key in keys}
+        changes = np.zeros(len(tasks) + 1, np.int64)
+        for key, rows in arrays.items():
+            changes[first_tasks[key]] += rows[0].nbytes
+            changes[self._last_tasks[key] + 1] -= rows[0].nbytes
+        self._bytes_held = int(changes.cumsum().max())  # for each resample
+        self._widest_row = max(rows[0].nbytes for rows in arrays.values())
 
-    def sums(self, weights: Bytes) -> dict[Result[Any], Int64s]:
-        """For each result, a row of statistics for each row of `weights`."""
-        sums = {key: summer(weights) for key, summer in self._summers.items()}
-        return {result: sums[id(result.statistics)] for result in self._results}
+    def sums(self, weights: Bytes) -> Iterator[list[Int64s]]:
+        """For each task, and each of its results, a row of statistics for each row of `weights`."""
+        held: dict[int, Int64s] = {}
+        for at, keys in enumerate(self._tasks):
+            for key in keys:
+                if key not in held:
+                    held[key] = self._summers[key](weights)
+            yield [held[key] for key in keys]
+            for key in keys:
+                if self._last_tasks[key] == at:
+                    held.pop(key, None)
 
     def map(
         self,
@@ -243,8 +263,13 @@ class _Resampler:
         workers: int | None,
     ) -> Iterator[Outcome]:
         """`function(draw(size))` for each block. Only this thread draws, so the order is fixed."""
-        cost = self.segments + sum(rows[0].nbytes for rows in self._rows.values())
-        step = _SWAPS_PER_DRAW * max(1, _BLOCK_BYTES // (cost * _SWAPS_PER_DRAW))
-        threads = min(worker_count(workers), max(1, _BYTES_IN_USE // (cost * step)))
+        threads = worker_count(workers)
+        step = min(
+            _BLOCK_BYTES // (self.segments + 2 * self._widest_row),
+            _HELD_BYTES // self._bytes_held,
+            resamples // threads if len(self._tasks) > threads else resamples,
+        )
+        step = _SWAPS_PER_DRAW * max(1, -(-step // _SWAPS_PER_DRAW))
+        threads = min(threads, max(1, _BYTES_IN_USE // ((self.segments + self._bytes_held) * step)))
         sizes = (min(step, resamples - start) for start in range(0, resamples, step))
         return ordered_map(function, map(draw, sizes), threads)

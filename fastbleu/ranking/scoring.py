@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from fastbleu.arrays import Int64s
 from fastbleu.checks.review import Review
 from fastbleu.engine.counting import count, text_metrics
-from fastbleu.errors import InputError
+from fastbleu.errors import InputError, check_choice
 from fastbleu.inputs.align import align, realign
 from fastbleu.inputs.containers import describe
-from fastbleu.inputs.corpus import Corpus
+from fastbleu.inputs.corpus import Corpus, LineNumbers
 from fastbleu.inputs.labels import Labels, labels_of
 from fastbleu.inputs.references import given_references
 from fastbleu.limits import MAX_SEGMENT_SIZE
@@ -21,8 +21,8 @@ from fastbleu.metrics.outside import Scores
 from fastbleu.metrics.sums import column_sums
 from fastbleu.parallel import ordered_map, progress_bar, worker_count
 from fastbleu.ranking.lengths import LengthRatio, lengths_of, with_empty_outputs
-from fastbleu.ranking.plan import Plan, Results
-from fastbleu.ranking.table import Table
+from fastbleu.ranking.plan import BEST, Plan, Results
+from fastbleu.ranking.table import Table, ranks_of
 from fastbleu.ranking.tabulation import Outcome, Scored, table_of
 from fastbleu.tokenizers.units import Words
 
@@ -38,7 +38,17 @@ class System(NamedTuple):
 
     corpus: Corpus
     labels: Labels | None = None
-    lines: Int64s | None = None  # each segment's place among outside scores, if not its own
+    lines: LineNumbers | None = None  # where segments were left out or put in another order
+
+    @property
+    def listed(self) -> int:
+        """How many numbers an outside score has for this system."""
+        return len(self.corpus) if self.lines is None else self.lines.total
+
+    def take(self, segments: Int64s) -> "System":
+        rows = segments if self.lines is None else self.lines.rows[segments]
+        labels = None if self.labels is None else self.labels[segments]
+        return System(self.corpus.take(segments), labels, LineNumbers(rows, self.listed))
 
 
 # Reads one system. Its errors name the system.
@@ -91,6 +101,7 @@ def scored_table(
     measures: list[Measure],
     plan: Plan,
     *,
+    title: str | None = None,
     lengths: bool = False,
     keep_going: bool = False,
     keep_sentences: bool = True,
@@ -99,13 +110,18 @@ def scored_table(
     workers: int | None = None,
     progress: bool = False,
 ) -> Table:
-    """Score each system in its turn, and hand it to `table_of`."""
+    """Score each system in its turn, and hand it to `table_of`. `title` names one of several sets."""
+    switches = {"lengths": lengths, "keep_going": keep_going, "keep_sentences": keep_sentences}
+    for option, value in switches.items():
+        check_choice(option, value, (False, True))
     names = plan.in_order(list(loaders))
     for scores in measures:
         if isinstance(scores, Scores) and not keep_going:
             scores._check_systems(names)
     keep = keep_sentences or plan.resamples_rows or lengths
-    scorer = _Scorer(measures=measures, keep=keep, lengths=lengths, signed=signed, workers=workers)
+    scorer = _Scorer(
+        measures=measures, title=title, keep=keep, lengths=lengths, signed=signed, workers=workers
+    )
     with progress_bar(progress, len(names), "systems") as advance:
 
         def outcomes() -> Iterator[Outcome]:
@@ -113,8 +129,11 @@ def scored_table(
                 advance(1)
                 yield outcome
 
+        systems: Iterable[Outcome] = outcomes()
+        if plan.baseline == BEST and BEST not in names:
+            systems, plan = _best_first(systems, plan, keep_going)
         return table_of(
-            outcomes(),
+            systems,
             plan,
             keep_sentences=keep_sentences,
             keep_going=keep_going,
@@ -123,11 +142,26 @@ def scored_table(
         )
 
 
+def _best_first(
+    systems: Iterable[Outcome], plan: Plan, keep_going: bool
+) -> tuple[list[Outcome], Plan]:
+    """The best system is known only once all are scored, so all their rows wait for it."""
+    outcomes = {}
+    for name, outcome in systems:
+        if isinstance(outcome, InputError) and not keep_going:
+            raise outcome
+        outcomes[name] = outcome
+    scored = {name: own.results for name, own in outcomes.items() if isinstance(own, Scored)}
+    best = next(iter(ranks_of(scored)), None)
+    return sorted(outcomes.items(), key=lambda item: item[0] != best), replace(plan, baseline=best)
+
+
 @dataclass(eq=False, kw_only=True)
 class _Scorer:
     """`keep` keeps each segment's row. `signed` is what reading files adds to a signature."""
 
     measures: list[Measure]
+    title: str | None
     keep: bool
     lengths: bool = False
     signed: Mapping[str, Any] = field(default_factory=dict)
@@ -157,7 +191,9 @@ class _Scorer:
         try:
             system = loader()
             if self._review.metrics and len(system.corpus):
-                system = system._replace(corpus=self._review.admit(system.corpus, system=name))
+                system = system._replace(
+                    corpus=self._review.admit(system.corpus, system=self._place(name, system))
+                )
         except InputError as error:
             return error.at(error.place)  # without its traceback, which holds the system's text
         if not len(system.corpus):
@@ -166,13 +202,18 @@ class _Scorer:
             system.labels.check_length(len(system.corpus), "groups")
         return system
 
+    def _place(self, name: str, system: System) -> str:
+        """For findings, whose numbers of segments count only those that are scored."""
+        place = name if self.title is None else f"{name} in {self.title}"
+        return place if system.listed == len(system.corpus) else f"{place}, of the segments kept"
+
     def _outcome(self, name: str, system: System | InputError, threads: int) -> Outcome:
         if isinstance(system, InputError):
             return name, system
         corpus, labels = system.corpus, system.labels
         try:
             outside = {
-                scores: _in_order(scores._result(name, len(corpus)), system.lines)
+                scores: _in_order(scores._result(name, system.listed), system.lines)
                 for scores in self.measures
                 if isinstance(scores, Scores)
             }
@@ -228,8 +269,8 @@ def _with_rows(result: Result[Any], rows: Int64s) -> Result[Any]:
     return replace(result, sums=column_sums(rows), segments=len(rows), _rows=rows)
 
 
-def _in_order(result: Result[Any], lines: Int64s | None) -> Result[Any]:
-    return result if lines is None else _with_rows(result, result.statistics[lines])
+def _in_order(result: Result[Any], lines: LineNumbers | None) -> Result[Any]:
+    return result if lines is None else _with_rows(result, result.statistics[lines.rows])
 
 
 def _scored(results: Results, lengths: Int64s | None, labels: Labels | None) -> Scored:

@@ -1,8 +1,8 @@
 """The frozen table of results, from which every view of several systems is drawn."""
 
 import math
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -38,30 +38,46 @@ class Table(Stored):
     lengths: Mapping[str, Lengths] = field(default_factory=dict)
     groups: Mapping[Hashable, "Table"] = field(default_factory=dict)
     failures: Mapping[str, str] = field(default_factory=dict)
+    excluded: Mapping[str, int] = field(default_factory=dict)  # groups left out, with their sizes
+    hidden: Mapping[str, Results] = field(default_factory=dict)  # ranked and tested, but not shown
+
+    @cached_property
+    def all_results(self) -> dict[str, Results]:
+        return {**self.results, **self.hidden}
+
+    @cached_property
+    def all_ranks(self) -> dict[str, int]:
+        return ranks_of(self.all_results)
 
     @cached_property
     def ranks(self) -> dict[str, int]:
-        return ranks_of(self.results)
+        """Of the systems that are shown, best first."""
+        return {name: rank for name, rank in self.all_ranks.items() if name in self.results}
 
     @property
     def best(self) -> str:
-        return next(iter(self.ranks))
+        return next(iter(self.all_ranks))
 
     @property
     def baseline(self) -> str | None:
         return self.plan.baseline
 
     @property
+    def shows_intervals(self) -> bool:
+        """Intervals that were drawn only for a plot stay out of the table."""
+        return self.plan.confidence and bool(self.intervals)
+
+    @property
     def segments(self) -> int:
-        return self.results[self.best][0].segments
+        return self.all_results[self.best][0].segments
 
     @property
     def metrics(self) -> list[Metric[Any]]:
-        return [result.metric for result in self.results[self.best]]
+        return [result.metric for result in self.all_results[self.best]]
 
     @property
     def signatures(self) -> dict[str, str]:
-        signatures = map(self.plan.signature, self.results[self.best])
+        signatures = map(self.plan.signature, self.all_results[self.best])
         return dict(zip(self.labels, signatures, strict=True))
 
     @cached_property
@@ -75,8 +91,24 @@ class Table(Stored):
         return None if tested is None else tested[column]
 
     def mean_of_groups(self, name: str, column: int) -> float:
-        scores = [group.results[name][column].score for group in self.groups.values()]
+        scores = [group.all_results[name][column].score for group in self.groups.values()]
         return math.fsum(scores) / len(scores)
+
+    def top(self, count: int) -> "Table":
+        """With only the first systems, and the baseline."""
+        return self.only(leading(list(self.ranks), count, [self.baseline]))
+
+    def only(self, names: Collection[str]) -> "Table":
+        return replace(
+            self,
+            results={name: own for name, own in self.results.items() if name in names},
+            hidden={name: own for name, own in self.all_results.items() if name not in names},
+            groups={label: group.only(names) for label, group in self.groups.items()},
+        )
+
+
+def leading(ranked: Sequence[str], count: int, baselines: Iterable[str | None]) -> set[str]:
+    return {*ranked[:count], *filter(None, baselines)}
 
 
 def ranks_of(results: Mapping[str, Results]) -> dict[str, int]:

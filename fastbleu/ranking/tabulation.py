@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
-from fastbleu.checks.collector import Collector
+from fastbleu.checks.collector import Collector, Stance
+from fastbleu.checks.findings import Fault
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError, counted
 from fastbleu.metrics.base import Metric
 from fastbleu.parallel import stop_if_abandoned
 from fastbleu.ranking.naming import metric_labels
-from fastbleu.ranking.plan import SIGNIFICANCE_LEVEL, Plan, Results, in_rows
+from fastbleu.ranking.plan import SIGNIFICANCE_LEVEL, Plan, Results, in_rows, sacrebleu_plan
 from fastbleu.ranking.ranks import RankRange, all_pairs, rank_ranges
 from fastbleu.ranking.resampling import Interval
 from fastbleu.ranking.table import Lengths, Table, ranks_of
@@ -56,6 +58,7 @@ def table_of(
     keep_sentences: bool = True,
     keep_going: bool = False,
     is_alone: bool = False,
+    stance: Stance = Stance.SCORE,
     wording: Callable[[InputError], str] = str,
     workers: int | None = None,
 ) -> Table:
@@ -64,7 +67,7 @@ def table_of(
     With `keep_going`, a system that failed is listed in `failures`, in the words of `wording`.
     Warnings name their system, unless it `is_alone`.
     """
-    whole, groups = _Draft(), defaultdict[Hashable, _Draft](_Draft)
+    whole, groups = _Draft(), defaultdict[Hashable, _Draft](lambda: _Draft(is_group=True))
     collector, labels, errors = Collector(), list[str](), dict[str, InputError]()
     for name, scored in systems:
         if isinstance(scored, InputError):
@@ -73,7 +76,9 @@ def table_of(
             errors[name] = scored
             plan = plan.without_baseline() if name == plan.baseline else plan
             continue
-        labels = labels or metric_labels([result.metric for result in scored.results])
+        if not labels:
+            labels = metric_labels([result.metric for result in scored.results])
+            _check_several_segments(scored, plan, stance)
         _report_caveats(scored, None if is_alone else name, collector)
         whole.add(name, scored)
         for label, part in scored.groups.items():
@@ -96,6 +101,7 @@ def table_of(
 class _Draft:
     """The table of all the segments, or of one group, while systems are still being added."""
 
+    is_group: bool = False
     results: dict[str, Results] = field(default_factory=dict)
     intervals: dict[str, list[Interval]] = field(default_factory=dict)
     p_values: dict[tuple[str, str], list[float]] = field(default_factory=dict)
@@ -117,11 +123,12 @@ class _Draft:
         """Give the waiting systems their intervals, and their p-values against the baseline."""
         stop_if_abandoned()
         names, self.waiting = self.waiting, []
+        plan = self._own(plan)
         others = [name for name in names if name != plan.baseline]
         if plan.confidence and plan.intervals_after_trials:
             self._add_intervals([name for name in names if name == plan.baseline], plan, workers)
             self._add_intervals(others, plan, workers, after_trials=True)
-        elif plan.confidence:
+        elif plan.confidence or plan.intervals_for_plots:
             self._add_intervals(names, plan, workers)
         if plan.baseline is not None:
             self._add_p_values([(plan.baseline, name) for name in others], plan, workers)
@@ -136,11 +143,11 @@ class _Draft:
         keep_sentences: bool,
         workers: int | None,
     ) -> Table:
-        if plan.all_pairs:
+        if self._own(plan).all_pairs:
             self._add_p_values(all_pairs(list(self.results)), plan, workers)
         by_metric = map(plan.corrected, zip(*self.p_values.values(), strict=True))
         by_pair = map(list, zip(*by_metric, strict=True))
-        ranges = self._rank_ranges(plan, workers) if plan.ranks else {}
+        ranges = self._rank_ranges(plan, workers) if self._own(plan).ranks else {}
         if not keep_sentences:
             self._drop_rows(list(self.results))
         return Table(
@@ -153,6 +160,11 @@ class _Draft:
             lengths=self.lengths,
             failures=failures,
         )
+
+    def _own(self, plan: Plan) -> Plan:
+        """One segment is not resampled for a group or a plot. For the whole table it is refused."""
+        is_single = any(own[0].segments == 1 for own in islice(self.results.values(), 1))
+        return sacrebleu_plan() if is_single and (self.is_group or not plan.is_shown) else plan
 
     def _add_intervals(
         self, names: list[str], plan: Plan, workers: int | None, *, after_trials: bool = False
@@ -180,6 +192,20 @@ class _Draft:
     def _drop_rows(self, names: Iterable[str]) -> None:
         for name in names:
             self.results[name] = [replace(result, _rows=None) for result in self.results[name]]
+
+
+def _check_several_segments(scored: Scored, plan: Plan, stance: Stance) -> None:
+    if plan.is_shown and scored.results[0].segments == 1:
+        as_is = any(getattr(result.metric, "as_is", False) for result in scored.results)
+        Collector(stance, as_is=as_is).report([single_segment()])
+
+
+def single_segment() -> Fault:
+    return Fault(
+        "an interval or a test takes several segments, but there is only one",
+        hint="give each sentence or document a line or a row of its own",
+        shared=True,
+    )
 
 
 def _report_caveats(scored: Scored, place: str | None, collector: Collector) -> None:

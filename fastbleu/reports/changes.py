@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from fastbleu.reports.sheet import Record, Sheet
+from fastbleu.reports.grid import Sheet
+from fastbleu.reports.sheet import Record
 
 
 def changes_sheet(

@@ -4,15 +4,10 @@ from collections.abc import Iterator
 
 from fastbleu.ranking.plan import SIGNIFICANCE_LEVEL
 from fastbleu.ranking.table import Table
-from fastbleu.reports.ranking import (
-    WHOLE,
-    bound_notes,
-    closing_notes,
-    decimals_of,
-    score_text,
-    significance_mark,
-)
-from fastbleu.reports.sheet import BETTER, WORSE, Cell, Number, Record, Sheet
+from fastbleu.reports.grid import BETTER, WORSE, Cell, Number, Sheet
+from fastbleu.reports.sheet import Record
+from fastbleu.reports.table_columns import interval_text, significance_mark
+from fastbleu.reports.table_notes import WHOLE, bound_notes, decimals_of, gap_notes, metric_notes
 
 _HEADER = ["Metric", "First", "First score", "Second", "Second score", "Difference", "p"]
 
@@ -28,12 +23,13 @@ def comparison_records(table: Table) -> list[Record]:
 
 
 def comparison_sheet(table: Table, digits: int) -> Sheet:
-    decimals = decimals_of(table, digits)
+    decimals = decimals_of([table], digits)
     notes = [
         f"{BETTER} the second is better, {WORSE} worse, at p <= {SIGNIFICANCE_LEVEL}; "
         f"p: {table.plan.test_note}",
         *bound_notes(table),
-        *closing_notes(table),
+        *metric_notes(table),
+        *gap_notes(table),
     ]
     if not table.groups:
         return Sheet(_HEADER, list(_cells(table, decimals)), [0, 1, 3], notes)
@@ -46,7 +42,8 @@ def comparison_sheet(table: Table, digits: int) -> Sheet:
 
 
 def _rows(table: Table) -> list[tuple[int, str, str]]:
-    return [(column, *pair) for column in range(len(table.labels)) for pair in table.p_values]
+    pairs = [pair for pair in table.p_values if table.results.keys() >= set(pair)]
+    return [(column, *pair) for column in range(len(table.labels)) for pair in pairs]
 
 
 def _record(table: Table, column: int, first: str, second: str) -> Record:
@@ -60,11 +57,16 @@ def _record(table: Table, column: int, first: str, second: str) -> Record:
         "difference": after - before,
         "p": table.p_values[first, second][column],
     }
-    if table.intervals:
+    if table.shows_intervals:
         for side, name in ("first", first), ("second", second):
             interval = table.intervals[name][column]
             record |= {f"{side} low": interval.low, f"{side} high": interval.high}
     return record
+
+
+def _score_text(table: Table, name: str, column: int, digits: int) -> str:
+    text = f"{table.results[name][column].score:.{digits}f}"
+    return f"{text} {interval_text(table, name, column, digits)}" if table.shows_intervals else text
 
 
 def _cells(table: Table, decimals: list[int]) -> Iterator[list[Cell]]:
@@ -74,8 +76,8 @@ def _cells(table: Table, decimals: list[int]) -> Iterator[list[Cell]]:
         mark = significance_mark(p_value, after.merit - before.merit)
         yield [
             table.labels[column],
-            *(first, score_text(table, first, column, digits)),
-            *(second, score_text(table, second, column, digits)),
+            *(first, _score_text(table, first, column, digits)),
+            *(second, _score_text(table, second, column, digits)),
             Number(f"{after.score - before.score:+.{digits}f}", mark=mark),
             table.plan.p_text(p_value, len(table.p_values)),
         ]

@@ -3,9 +3,9 @@
 from fastbleu.errors import printable
 from fastbleu.ranking.table import Table
 from fastbleu.reports.json_output import json_text
-from fastbleu.reports.ranking import MEAN, WHOLE
 from fastbleu.reports.scores import Style, headline, score_record, scores_of
 from fastbleu.reports.system_table import system_records
+from fastbleu.reports.table_notes import MEAN, WHOLE
 from fastbleu.stored import Format
 
 JSON_FORMAT = Format()

@@ -4,13 +4,14 @@ import math
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from fastbleu.errors import import_extra, printable, warn
+from fastbleu.ranking.sets import SetTables
 from fastbleu.ranking.table import Table
-from fastbleu.reports.ranking import WHOLE
+from fastbleu.reports.table_notes import WHOLE
 
 MAX_PANELS = 12
 MAX_GROUPS_DRAWN = 8
@@ -43,11 +44,12 @@ class Series(NamedTuple):
 
 
 class Part(NamedTuple):
-    """All the segments, or a group of them."""
+    """All the segments, a group of them, or a test set."""
 
     title: str
     segments: int
     series: Sequence[Series]
+    baseline: str | None
 
 
 class Axis(NamedTuple):
@@ -91,11 +93,22 @@ def require_matplotlib() -> Any:
 
 def draw_scores(table: Table) -> Any:
     """A figure with a panel for each metric, or with groups a row of panels for each."""
-    titled = [(WHOLE, table), *table.named_groups.items()]
-    parts = _within_limits([_part(title, part, list(table.ranks)) for title, part in titled])
-    baseline = table.baseline
-    grouped, metrics = len(parts) > 1, len(parts[0].series)
-    names = [point.name for point in parts[0].series[0].points]
+    names = list(table.ranks)
+    groups = _largest(table.named_groups, "groups")
+    return _draw([_part(*titled, names) for titled in [(WHOLE, table), *groups]], names)
+
+
+def draw_sets(sets: SetTables) -> Any:
+    """A figure with a row of panels for each metric, and in it a panel for each test set."""
+    names = list(sets.standings)
+    return _draw([_part(*titled, names) for titled in _largest(sets.tables, "sets")], names)
+
+
+def _draw(parts: Sequence[Part], names: list[str]) -> Any:
+    if len(parts[0].series) > MAX_PANELS:
+        warn(f"the plot shows the first {MAX_PANELS} of {len(parts[0].series):,} metrics")
+    grouped, metrics = len(parts) > 1, min(len(parts[0].series), MAX_PANELS)
+    baseline = parts[0].baseline
     axis = numeric_axis(names) or numeric_axis([name for name in names if name != baseline])
     named = axis is None and len(names) <= _MOST_NAMED
     across = len(parts) if grouped else min(metrics, _PANELS_ACROSS)
@@ -115,11 +128,11 @@ def draw_scores(table: Table) -> Any:
         panel.grid(axis="x" if named else "y", color="#e8e8e8")
         panel.set_axisbelow(True)
         if named:
-            _draw_rows(panel, series, show_names=index % across == 0)
+            _draw_rows(panel, series, names, show_names=index % across == 0)
         else:
             _draw_curve(panel, series, axis)
         title = f"{_shown(part.title)} (n={part.segments:,})" if grouped else None
-        _add_key(panel, series, title, baseline, upright=named)
+        _add_key(panel, series, title, part.baseline, upright=named)
     return figure
 
 
@@ -128,34 +141,33 @@ def _part(title: str, table: Table, names: Sequence[str]) -> Part:
         ends = table.intervals[name][column][1:] if table.intervals else None
         return Point(name, table.results[name][column].score, ends)
 
+    own = [name for name in names if name in table.results]
     series = [
-        Series(label, [point(name, column) for name in names], metric.higher_is_better)
+        Series(label, [point(name, column) for name in own], metric.higher_is_better)
         for column, (label, metric) in enumerate(zip(table.labels, table.metrics, strict=True))
     ]
-    return Part(title, table.segments, series)
+    return Part(title, table.segments, series, table.baseline)
 
 
-def _within_limits(parts: Sequence[Part]) -> list[Part]:
-    whole, *groups = parts
-    if len(whole.series) > MAX_PANELS:
-        warn(f"the plot shows the first {MAX_PANELS} of {len(whole.series):,} metrics")
-    if len(groups) > MAX_GROUPS_DRAWN:
-        warn(f"the plot shows the largest {MAX_GROUPS_DRAWN} of {len(groups):,} groups")
-        groups = sorted(groups, key=lambda group: -group.segments)[:MAX_GROUPS_DRAWN]
-    return [part._replace(series=part.series[:MAX_PANELS]) for part in (whole, *groups)]
+def _largest(tables: Mapping[str, Table], noun: str) -> list[tuple[str, Table]]:
+    titled = [(title, table) for title, table in tables.items() if table.results]
+    if len(titled) <= MAX_GROUPS_DRAWN:
+        return titled
+    warn(f"the plot shows the largest {MAX_GROUPS_DRAWN} of {len(titled):,} {noun}")
+    return sorted(titled, key=lambda item: -item[1].segments)[:MAX_GROUPS_DRAWN]
 
 
-def _draw_rows(panel: Any, series: Series, *, show_names: bool) -> None:
-    points, best = series.points, series.best()
-    rows = range(len(points))
-    for row, point in enumerate(points):
+def _draw_rows(panel: Any, series: Series, names: list[str], *, show_names: bool) -> None:
+    best = series.best()
+    for point in series.points:
+        row = names.index(point.name)
         colour = _ORANGE if point.score == best.score else _BLUE
         if point.ends:
             panel.hlines(row, *point.ends, colour, alpha=0.35, linewidth=4)
         panel.plot(point.score, row, "o", color=colour)
-    names = [_shown(point.name) if show_names else "" for point in points]
-    panel.set_yticks(rows, names, parse_math=False, usetex=False)
-    panel.set_ylim(len(points) - 0.5, -0.5)
+    labels = [_shown(name) if show_names else "" for name in names]
+    panel.set_yticks(range(len(names)), labels, parse_math=False, usetex=False)
+    panel.set_ylim(len(names) - 0.5, -0.5)
 
 
 def _draw_curve(panel: Any, series: Series, axis: Axis | None) -> None:
@@ -164,6 +176,8 @@ def _draw_curve(panel: Any, series: Series, axis: Axis | None) -> None:
     axis = axis or Axis("rank", {point.name: rank for rank, point in enumerate(points, 1)})
     places = axis.values
     points = sorted((point for point in points if point.name in places), key=lambda p: places[p[0]])
+    if not points:
+        return
     xs = [places[point.name] for point in points]
     if ends := [point.ends for point in points if point.ends]:
         panel.fill_between(xs, *zip(*ends, strict=True), color=_BLUE, alpha=0.18, linewidth=0)

@@ -113,7 +113,12 @@ def comparison():
 
 
 def compared(it):
-    return [report(it), it.interval("new"), report(it.changes("old", "new")), whole(it["old"])]
+    return [
+        report(it),
+        it.interval("new"),
+        report(it.changes("old", "new", by="sentence")),
+        whole(it["old"]),
+    ]
 
 
 def adapter_scores(metric):
@@ -217,7 +222,10 @@ SAMPLES = {
     ),
     "sacrebleu-ter": (lambda: sacrebleu.TER(True, references=[FIRST, SECOND]), adapter_scores),
     "comparison": (comparison, compared),
-    "changes": (lambda: comparison().changes("old", "new"), lambda it: [report(it), it.gains]),
+    "changes": (
+        lambda: comparison().changes("old", "new", by="sentence"),
+        lambda it: [report(it), it.gains],
+    ),
     "sacrebleu-bleu": (lambda: sacrebleu.BLEU(references=[FIRST, SECOND]), adapter_scores),
     "sacrebleu-chrf": (lambda: sacrebleu.CHRF(word_order=2, references=[FIRST]), adapter_scores),
     "sacrebleu-scores": (

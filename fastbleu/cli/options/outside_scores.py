@@ -8,6 +8,7 @@ from fastbleu.arrays import Floats
 from fastbleu.checks.collector import Collector
 from fastbleu.checks.findings import Caveat
 from fastbleu.cli.options.grid import grid_metrics
+from fastbleu.cli.sweep_files import SetFiles
 from fastbleu.errors import InputError, counted
 from fastbleu.metrics.catalogue import BY_NAME
 from fastbleu.metrics.outside import MAX_OUTSIDE_SCORE, Scores, check_score_count
@@ -15,6 +16,7 @@ from fastbleu.ranking.naming import names_of_paths
 from fastbleu.ranking.scoring import Measure
 from fastbleu.readers.align.outside_score_files import read_scores
 from fastbleu.readers.io.locations import matching
+from fastbleu.readers.io.placeholders import SYSTEM, filled, has_placeholder
 
 
 def add_score_options(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +27,8 @@ def add_score_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar=("NAME", "FILE"),
-        help="a file for each system in the order of -i, with a number on each line; "
+        help="a file for each system in the order of -i, or a pattern with {system}; "
+        "each line holds a number; "
         "NAME in -m places the column; may be repeated",
     )
     add(
@@ -57,7 +60,7 @@ def parse_with_score_names(
 class ScoreFiles:
     """Each file of `--scores`, by its name and its system."""
 
-    def __init__(self, args: argparse.Namespace, systems: dict[str, str]) -> None:
+    def __init__(self, args: argparse.Namespace, files: SetFiles) -> None:
         self._files: dict[str, dict[str, str]] = {}
         self._values: dict[str, Floats] = {}
         self._failures: dict[str, InputError] = {}
@@ -66,20 +69,7 @@ class ScoreFiles:
             if name.casefold() in taken:
                 raise InputError(f"--scores {name}: another metric has that name")
             taken.add(name.casefold())
-            paths = [path for pattern in patterns for path in matching([pattern])]
-            if len(paths) != len(systems):
-                raise InputError(
-                    f"--scores {name} has {counted(len(paths), 'file')} "
-                    f"for {counted(len(systems), 'system')}",
-                    hint="give a name, then a file for each system, in the order of -i"
-                    + (
-                        ", after one for the baseline"
-                        if len(matching(args.input)) < len(systems)
-                        else ""
-                    ),
-                )
-            _check_order(name, paths, list(systems.values()))
-            self._files[name] = dict(zip(systems, paths, strict=True))
+            self._files[name] = _paths_by_system(name, patterns, files)
         self._lower = set(map(str.casefold, args.lower_is_better))
         for name in args.lower_is_better:
             if name.casefold() not in map(str.casefold, self._files):
@@ -123,6 +113,23 @@ class ScoreFiles:
                 self._failures[path] = error
         values = {key: self._values[path] for key, path in files.items() if path in self._values}
         return Scores(name, values, higher_is_better=name.casefold() not in self._lower)
+
+
+def _paths_by_system(name: str, patterns: list[str], files: SetFiles) -> dict[str, str]:
+    systems = files.systems
+    if len(patterns) == 1 and has_placeholder(patterns[0], SYSTEM):
+        patterns = [filled(patterns[0], files.title, system) for system in systems]
+    paths = [path for pattern in patterns for path in matching([filled(pattern, files.title)])]
+    if len(paths) != len(systems):
+        order = "in the order of -i" + ", after one for the baseline" * bool(files.added_baseline)
+        raise InputError(
+            f"--scores {name} has {counted(len(paths), 'file')} "
+            f"for {counted(len(systems), 'system')}",
+            place=files.title,
+            hint=f"give a name, then a pattern with {SYSTEM}, or a file for each system {order}",
+        )
+    _check_order(name, paths, list(systems.values()))
+    return dict(zip(systems, paths, strict=True))
 
 
 def _check_order(name: str, scores: list[str], systems: list[str]) -> None:

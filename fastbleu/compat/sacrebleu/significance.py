@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from fastbleu.checks.collector import Stance
 from fastbleu.compat.sacrebleu.metrics.base import (
     Metric,
     Record,
@@ -91,7 +92,8 @@ class PairedTest(Record):
         """Signatures by metric name; and "System" and each metric name, with a list for each."""
         names = numbered(map(str, self._systems))
         systems = (Scored(list(results)) for results in zip(*self._results.values(), strict=True))
-        table = table_of(zip(names, systems, strict=True), replace(self._plan, baseline=names[0]))
+        plan = replace(self._plan, baseline=names[0])
+        table = table_of(zip(names, systems, strict=True), plan, stance=Stance.PEER)
 
         def cell(name: str, column: int) -> Result:
             result = Result(table.results[name][column].score, table.p_value(name, column))

@@ -10,10 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastbleu.arrays import Int64s
 from fastbleu.checks.collector import Collector
 from fastbleu.errors import InputError
-from fastbleu.inputs.corpus import Corpus
+from fastbleu.inputs.corpus import Corpus, LineNumbers
 from fastbleu.inputs.labels import Labels
 from fastbleu.readers.align.aligned import FileChunk, Segments, chunks_of_files
 from fastbleu.readers.align.lengths import no_segments
@@ -145,7 +144,7 @@ class WholeSystems:
         self._failures: dict[str, InputError] = {}
         self._first: tuple[str, Corpus] | None = None
         self.labels: Labels | None = None
-        self.lines: Int64s | None = None
+        self.lines: LineNumbers | None = None
 
     def read(self, path: str) -> Corpus:
         while self._first is None and path not in self._failures:
@@ -189,12 +188,12 @@ def _as_one_source(sources: Sequence[Source]) -> Source:
     return replace(sources[0], held=Parsed.joined(parts))
 
 
-def _lines_by_id(sources: Sequence[Source]) -> Int64s | None:
+def _lines_by_id(sources: Sequence[Source]) -> LineNumbers | None:
     """A decoder's log has its segments out of order, and their ids are the numbers of lines."""
     leader = sources[leader_of(sources)]
     if not leader.format.is_ranked or leader.held is None or leader.held.ids is None:
         return None
-    return np.argsort(np.argsort(whole_numbers(leader.held.ids)))
+    return LineNumbers(np.argsort(np.argsort(whole_numbers(leader.held.ids))), len(leader.held))
 
 
 def _before_end(chunk: FileChunk, name: str, first_name: str, length: int) -> list[FileChunk]:

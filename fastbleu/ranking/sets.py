@@ -1,0 +1,45 @@
+"""The tables of several test sets, and each system's standing over all of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean
+from typing import NamedTuple
+
+from fastbleu.ranking.table import Table, leading
+from fastbleu.readers.io.locations import natural_key
+from fastbleu.stored import Stored
+
+
+class Standing(NamedTuple):
+    rank: int
+    mean_rank: float  # by the first metric, over the sets that the system has
+    sets: int
+
+
+@dataclass(frozen=True, eq=False)
+class SetTables(Stored):
+    tables: Mapping[str, Table]
+
+    @cached_property
+    def standings(self) -> dict[str, Standing]:
+        """Best first. A system that lacks a set stands below all that have more sets."""
+        ranks: dict[str, list[int]] = {}
+        for table in self.tables.values():
+            for name, rank in table.all_ranks.items():
+                ranks.setdefault(name, []).append(rank)
+        keys = {name: (-len(own), fmean(own)) for name, own in ranks.items()}
+        places: dict[tuple[int, float], int] = {}
+        names = sorted(keys, key=lambda name: (keys[name], natural_key(name)))
+        standings = {
+            name: Standing(places.setdefault(keys[name], place), keys[name][1], len(ranks[name]))
+            for place, name in enumerate(names, 1)
+        }
+        shown = {name for table in self.tables.values() for name in table.results}
+        return {name: standing for name, standing in standings.items() if name in shown}
+
+    def top(self, count: int) -> "SetTables":
+        """With only the first systems, and the baselines."""
+        baselines = [table.baseline for table in self.tables.values()]
+        names = leading(list(self.standings), count, baselines)
+        return replace(self, tables={key: own.only(names) for key, own in self.tables.items()})
