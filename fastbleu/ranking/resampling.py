@@ -14,6 +14,7 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Array, Bytes, Floats, Int64s
+from fastbleu.checks.findings import Fault
 from fastbleu.errors import InputError, check_choice, check_integer
 from fastbleu.metrics.base import Result
 from fastbleu.parallel import even_chunks, ordered_map, worker_count
@@ -59,6 +60,14 @@ def checked_resamples(test: str, resamples: int | None, seed: int | None) -> int
     if resamples is None:
         return DEFAULT_RESAMPLES[test]
     return check_integer("resamples", resamples, 1, MAX_RESAMPLES[test])
+
+
+def single_segment() -> Fault:
+    return Fault(
+        "an interval or a test takes several segments, but there is only one",
+        hint="give each sentence or document a line or a row of its own",
+        shared=True,
+    )
 
 
 def confidence_intervals(
@@ -267,9 +276,9 @@ class _Resampler:
         step = min(
             _BLOCK_BYTES // (self.segments + 2 * self._widest_row),
             _HELD_BYTES // self._bytes_held,
-            resamples // threads if len(self._tasks) > threads else resamples,
+            resamples // (threads if len(self._tasks) > threads else 1) + _SWAPS_PER_DRAW,
         )
-        step = _SWAPS_PER_DRAW * max(1, -(-step // _SWAPS_PER_DRAW))
+        step = _SWAPS_PER_DRAW * max(1, step // _SWAPS_PER_DRAW)
         threads = min(threads, max(1, _BYTES_IN_USE // ((self.segments + self._bytes_held) * step)))
         sizes = (min(step, resamples - start) for start in range(0, resamples, step))
         return ordered_map(function, map(draw, sizes), threads)

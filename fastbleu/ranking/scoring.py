@@ -110,7 +110,7 @@ def scored_table(
     workers: int | None = None,
     progress: bool = False,
 ) -> Table:
-    """Score each system in its turn, and hand it to `table_of`. `title` names one of several sets."""
+    """Score each system in turn, for `table_of`. `title` names one of several test sets."""
     switches = {"lengths": lengths, "keep_going": keep_going, "keep_sentences": keep_sentences}
     for option, value in switches.items():
         check_choice(option, value, (False, True))

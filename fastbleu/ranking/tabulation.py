@@ -7,7 +7,6 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from fastbleu.checks.collector import Collector, Stance
-from fastbleu.checks.findings import Fault
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError, counted
 from fastbleu.metrics.base import Metric
@@ -15,7 +14,7 @@ from fastbleu.parallel import stop_if_abandoned
 from fastbleu.ranking.naming import metric_labels
 from fastbleu.ranking.plan import SIGNIFICANCE_LEVEL, Plan, Results, in_rows, sacrebleu_plan
 from fastbleu.ranking.ranks import RankRange, all_pairs, rank_ranges
-from fastbleu.ranking.resampling import Interval
+from fastbleu.ranking.resampling import Interval, single_segment
 from fastbleu.ranking.table import Lengths, Table, ranks_of
 
 # Systems that are resampled together share the cost of the draws, so rows wait up to this size.
@@ -198,14 +197,6 @@ def _check_several_segments(scored: Scored, plan: Plan, stance: Stance) -> None:
     if plan.is_shown and scored.results[0].segments == 1:
         as_is = any(getattr(result.metric, "as_is", False) for result in scored.results)
         Collector(stance, as_is=as_is).report([single_segment()])
-
-
-def single_segment() -> Fault:
-    return Fault(
-        "an interval or a test takes several segments, but there is only one",
-        hint="give each sentence or document a line or a row of its own",
-        shared=True,
-    )
 
 
 def _report_caveats(scored: Scored, place: str | None, collector: Collector) -> None:

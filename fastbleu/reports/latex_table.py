@@ -9,8 +9,8 @@ from fastbleu.reports.grid import Number, Sheet, escaped, ruled, stacked, title_
 # In points: the text of an A4 page with margins of 2.5 cm.
 _PAGE_WIDTH = 455
 
-# Each size's command, and the mean width of its characters in points, in a 10-point document.
-_SIZES = {r"\normalsize": 5.0, r"\small": 4.7, r"\footnotesize": 4.3, r"\scriptsize": 4.0}
+# Each size's command, and the width of its digits in points, in a 10-point document.
+_SIZES = {r"\normalsize": 5.0, r"\small": 4.63, r"\footnotesize": 4.25, r"\scriptsize": 3.99}
 
 
 class Rules(NamedTuple):
@@ -30,12 +30,16 @@ def latex_lines(rules: Rules, sheet: Sheet) -> list[str]:
         stacked(printable(heading), (cell.text for cell in cells))
         for heading, cells in zip(sheet.header, columns, strict=True)
     ]
-    widths = [
-        max(map(len, [*lines, *(cell.text for cell in cells)]), default=0)
-        for lines, cells in zip(headings, columns, strict=True)
-    ]
     marked = [any(cell.mark for cell in cells) for cells in columns]
-    size = _tight_size(widths, marked)
+    widths = [max(map(_width, cells), default=0) for cells in columns]
+    heading_widths = [max(map(_width, map(Number, lines)), default=0) for lines in headings]
+    size = None
+    if _usual_width(list(map(max, widths, heading_widths)), marked) > _PAGE_WIDTH:
+        # In a tight table, a heading also takes the room that is kept for marks.
+        heading_widths = [own - 1.5 * has for own, has in zip(heading_widths, marked, strict=True)]
+        widths = list(map(max, widths, heading_widths))
+        fitting = (size for size in _SIZES if _tight_width(size, widths, marked) <= _PAGE_WIDTH)
+        size = next(fitting, r"\scriptsize")
 
     def mark(text: str) -> str:
         """It takes no room, so that the digits stay in line. The gap after the column holds it."""
@@ -47,7 +51,11 @@ def latex_lines(rules: Rules, sheet: Sheet) -> list[str]:
     sides = [side[0] for side in sheet.alignments]
     layout = "".join(side + gap * is_marked for side, is_marked in zip(sides, marked, strict=True))
     _, *body = escaped(sheet, latex_text, r"\textbf{{{}}}", mark)
-    header, *rows = map(_row, [list(map(_stack, headings, sides)), *body])
+    titles = [
+        rf"\multicolumn{{1}}{{c}}{{{text}}}" if size and is_marked else text
+        for text, is_marked in zip(map(_stack, headings, sides), marked, strict=True)
+    ]
+    header, *rows = map(_row, [titles, *body])
     lines = [
         rf"\begin{{tabular}}{{{layout}}}",
         *(rules.top, *_span_lines(sheet, widths, rules), header, rules.middle),
@@ -55,30 +63,34 @@ def latex_lines(rules: Rules, sheet: Sheet) -> list[str]:
         r"\end{tabular}",
     ]
     if size:
-        lines = [rf"{{{size}\setlength{{\tabcolsep}}{{2pt}}%", *lines[:-1], lines[-1] + "}"]
+        spacing = r"\setlength{\tabcolsep}{2pt}\renewcommand{\arraystretch}{1.2}"
+        lines = [f"{{{size}{spacing}%", *lines[:-1], lines[-1] + "}"]
+    if size and _tight_width(size, widths, marked) > _PAGE_WIDTH:
+        lines.append("% This may be wider than an A4 page: try fewer decimals, or fewer metrics.")
     return lines + [f"% {printable(note)}" for note in sheet.notes]
 
 
-def _tight_size(widths: list[int], marked: list[bool]) -> str | None:
-    """The largest size that fits with narrow gaps, or None if the usual gaps fit."""
-    characters, marks, plain = sum(widths), sum(marked), marked.count(False)
-    if 5 * characters + 20 * marks + 12 * plain <= _PAGE_WIDTH:
-        return None
-    fitting = (
-        size
-        for size, width in _SIZES.items()
-        if width * (characters + 2 * marks) + 4 * (plain + 1) <= _PAGE_WIDTH
-    )
-    return next(fitting, r"\scriptsize")
+def _width(cell: Number) -> float:
+    """Roughly, in the widths of a digit of Computer Modern."""
+    widths = (0.6 if c in " .,-[]/il" else 1.45 if c.isupper() else 1 for c in cell.text)
+    return sum(widths) * (1.15 if cell.best else 1)
 
 
-def _span_lines(sheet: Sheet, widths: list[int], rules: Rules) -> list[str]:
+def _usual_width(widths: list[float], marked: list[bool]) -> float:
+    return 5 * sum(widths) + 20 * sum(marked) + 12 * marked.count(False)
+
+
+def _tight_width(size: str, widths: list[float], marked: list[bool]) -> float:
+    return _SIZES[size] * (sum(widths) + 2 * sum(marked)) + 4 * marked.count(False)
+
+
+def _span_lines(sheet: Sheet, widths: list[float], rules: Rules) -> list[str]:
     cells, underlines = [], []
     for title, columns in sheet.spanned:
         if not title:
             cells += [""] * len(columns)
             continue
-        room = sum(widths[at] + 1 for at in columns)
+        room = round(sum(widths[at] + 1 for at in columns))
         text = _stack(title_lines(title, room), "c")
         cells.append(rf"\multicolumn{{{len(columns)}}}{{c}}{{{text}}}")
         underlines.append(f"{rules.under_span}{{{columns.start + 1}-{columns.stop}}}")

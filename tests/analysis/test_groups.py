@@ -169,12 +169,12 @@ def test_few_groups_stand_side_by_side_and_many_one_below_another():
     header, _, first, *_ = (line.split("|") for line in table.format("markdown").split("\n"))
     cells = {key.strip(): cell.strip(" *") for key, cell in zip(header, first, strict=True)}
     scores = [group["c"][0].score for group in table.groups.values()]
-    assert list(cells.items())[4:] == [
-        ("social (n=12)", f"{scores[0]:.2f}"),
-        ("news (n=36)", f"{scores[1]:.2f}"),
-        ("(no label) (n=12)", f"{scores[2]:.2f}"),
-        ("All segments (n=60)", f"{table['c'][0].score:.2f}"),
-        ("Mean of groups", f"{sum(scores) / 3:.2f}"),
+    assert list(cells.items())[3:] == [
+        ("social (n=12) BLEU", f"{scores[0]:.2f}"),
+        ("news (n=36) BLEU", f"{scores[1]:.2f}"),
+        ("(no label) (n=12) BLEU", f"{scores[2]:.2f}"),
+        ("All segments (n=60) BLEU", f"{table['c'][0].score:.2f}"),
+        ("Mean of groups BLEU", f"{sum(scores) / 3:.2f}"),
     ]
     table = fb.sweep(SYSTEMS, REFERENCES, groups=[f"g{at % 12}" for at in range(60)])
     rows = [" ".join(line.split()) for line in str(table).split("\n")]

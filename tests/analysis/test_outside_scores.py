@@ -31,7 +31,8 @@ def compare(numbers, higher_is_better=True, **options):
 )
 def test_numbers_come_back_bit_for_bit_and_their_mean_is_exact(values, scale):
     values = [value * scale for value in values]
-    result = compare({"a": values, "b": values}, trials=1)["a"]
+    texts = REFERENCES[: len(values)]
+    (result,) = fb.sweep({"a": texts}, texts, fb.Scores("judge", {"a": values}))["a"]
     assert result.sentence_scores.tolist() == values
     mean = float(sum(map(Fraction, values)) / len(values))
     assert result.score == pytest.approx(mean, rel=0, abs=1e-15 * max(map(abs, values)))

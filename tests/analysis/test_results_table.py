@@ -105,7 +105,7 @@ def test_changes_by_their_effect_on_the_corpus(metric):
     )
     gains = effects if metric.higher_is_better else -effects
     comparison = fb.compare(SYSTEMS, REFERENCES, metric, trials=1)
-    changes = comparison.changes("base", "twin", count=4, by="corpus")
+    changes = comparison.changes("base", "twin", count=4)
     assert changes.gains == np.argsort(-gains, kind="stable")[:4].tolist()
     assert changes.losses == np.argsort(gains, kind="stable")[:4].tolist()
     assert [r["effect"] for r in changes.records()] == list(effects[changes.gains + changes.losses])
@@ -146,8 +146,9 @@ def test_outside_scores_within_one_get_two_more_decimals(groups):
     comet = fb.Scores("COMET", {"a": [0.8412] * 12, "b": [0.8437] * 12})
     judge = fb.Scores("Judge", {"a": [0.5] * 12, "b": [3.25] * 12})
     table = fb.sweep(systems, texts, [fb.BLEU(), comet, judge], groups=groups, confidence=True)
-    numbers = {word for word in table.format().split() if word.replace(".", "").isdigit()}
-    expected = {"100.00", "0.00", "0.8412", "0.8437", "0.0000", "0.50", "3.25"}
+    words = (word.strip("[,]") for word in table.format().split())
+    numbers = {word for word in words if word.replace(".", "").isdigit()}
+    expected = {"100.00", "0.8412", "0.8437", "0.50", "3.25"}
     assert {number for number in numbers if "." in number} == expected
     assert "+0.0025" in fb.compare(systems, texts, comet).format()
 
@@ -157,5 +158,5 @@ def test_latex_stacks_long_headings_and_leaves_room_for_marks():
     systems = {"a": texts, "b": [text[4:] for text in texts]}
     table = fb.sweep(systems, texts, groups=["[long] label & more"] * 12, baseline="a")
     top, _, header, *_ = table.format("latex").splitlines()
-    assert top == r"\begin{tabular}{lrlr@{\qquad}r@{\qquad}rr}"
-    assert r"\shortstack[r]{{[}long{]}\\label \&\\more\\(n=12)}" in header
+    assert top == r"\begin{tabular}{rlr@{\qquad}r@{\qquad}r}"
+    assert r"\shortstack[c]{{[}long{]}\\label \&\\more\\(n=12)}" in header

@@ -86,20 +86,21 @@ def test_intervals(confidence):
     (expected,) = confidence_intervals([fb.bleu(SYSTEMS["twin"], REFERENCES)])
     comparison = fb.compare(SYSTEMS, REFERENCES, confidence=confidence)
     assert comparison.interval("twin") == (expected.low, expected.high)
-    assert ("second low" in comparison.records()[0]) == ("±" in str(comparison)) == confidence
+    ends = f"[{expected.low:.2f}, {expected.high:.2f}]"
+    assert ("second low" in comparison.records()[0]) == (ends in str(comparison)) == confidence
 
 
 def test_the_segments_that_gain_and_lose_most():
     comparison = fb.compare(SYSTEMS, REFERENCES)
     change = comparison["twin"].sentence_scores - comparison["base"].sentence_scores
-    changes = comparison.changes("base", "twin", count=3)
+    changes = comparison.changes("base", "twin", count=3, by="sentence")
     assert changes.gains == sorted(range(100), key=lambda index: -change[index])[:3]
     assert changes.losses == sorted(range(100), key=lambda index: change[index])[:3]
     assert [r["difference"] for r in changes.records()] == list(
         change[changes.gains + changes.losses]
     )
     assert str(changes).split("\n")[2].split()[0] == str(changes.gains[0] + 1)
-    everything = comparison.changes("base", "twin", count=1000)
+    everything = comparison.changes("base", "twin", count=1000, by="sentence")
     assert len(everything.records()) == np.count_nonzero(change)
 
 

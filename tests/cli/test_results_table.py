@@ -209,7 +209,7 @@ def test_a_plot_that_cannot_be_written_leaves_the_table(run, fault):
         Path(plot := "plot.png").symlink_to("/dev/full")
     status, _, err = run(f"{SWEEP} -o table.csv --plot {plot}")
     assert (status, err.count("\n"), plot in err) == (1, 1, True)
-    assert Path("table.csv").read_text() == run(f"{SWEEP} -ci -f csv")[1]
+    assert Path("table.csv").read_text() == run(f"{SWEEP} -f csv")[1]
     assert not list(Path().glob(".*"))
 
 

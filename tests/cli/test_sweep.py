@@ -156,7 +156,7 @@ def test_the_seed_comes_from_sacrebleus_variable(document, monkeypatch):
 
 def test_files_take_their_format_from_the_suffix(sweep):
     assert sweep(f"{RUNS} -o out.TEX --plot out.png") == (0, "", "")
-    assert Path("out.TEX").read_text() == sweep(f"{RUNS} -ci -f latex")[1]
+    assert Path("out.TEX").read_text() == sweep(f"{RUNS} -f latex")[1]
     assert Path("out.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -178,7 +178,7 @@ def test_files_take_their_format_from_the_suffix(sweep):
         ("--seed x", "whole number or none"),
         ("-w -1", "--width"),
         ("--grid max-order=1,2", "as in --grid max-order 1 2 4"),
-        ("--grid beta 1 2", "the flags are tokenize"),
+        ("--grid beta 1 2", "tokenize, language-pair"),
         ("--grid max-order 1 x", "invalid int value: 'x'"),
         ("--grid max-order 1 0", "max_order must be"),
         ("--grid max-order 1 --grid max-order 2", "twice"),

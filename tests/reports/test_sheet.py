@@ -74,7 +74,8 @@ def test_the_terminal_table(table):
     lines = str(table).split("\n")
     rows = lines[2 : 2 + len(NAMES)]
     assert all(f"  {name}  " in row for name, row in zip(table, rows, strict=True))
-    assert f"• {table[table.best][0].score:.2f} ± " in rows[0]
+    best = table.records()[0]
+    assert f"• {best['BLEU']:.2f}  [{best['BLEU low']:.2f}, {best['BLEU high']:.2f}]" in rows[0]
     assert lines[-1] == f"BLEU: {table.signatures['BLEU']}"
     assert f"{table[table.best][0].score:.5f}" in table.format(digits=5)
 

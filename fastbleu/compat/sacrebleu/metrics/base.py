@@ -26,7 +26,7 @@ from fastbleu.inputs.containers import strings_of
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.matching.pairs import CutReferences
 from fastbleu.metrics.base import Result, Source, TextMetric, segment_row
-from fastbleu.ranking.resampling import DEFAULT_SEED, confidence_intervals
+from fastbleu.ranking.resampling import DEFAULT_SEED, confidence_intervals, single_segment
 from fastbleu.reports import scores as reports
 from fastbleu.stored import Format, adding
 
@@ -179,6 +179,7 @@ class Metric(Record, ABC, Generic[Outcome]):
         result = self._count(hypotheses, references, keep=n_bootstrap > 1)
         score = self._score_of(result.metric, result.sums)
         if n_bootstrap > 1:
+            Collector(Stance.PEER).report([single_segment()] * (result.segments == 1))
             seed = seed_from_environment()
             (interval,) = confidence_intervals([result], resamples=n_bootstrap, seed=seed)
             score._mean, score._ci = interval.mean, interval.half_width
