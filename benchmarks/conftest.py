@@ -26,6 +26,7 @@ class Peer(NamedTuple):
     agrees: Callable[[Any], bool]  # with fastbleu, given what `run` returned
     share: float = 1  # of the work, when the peer is timed on a slice
     target: float | None = None  # the ratio that the project aims for
+    start_up: Callable[[], Any] | None = None  # the part of `run` that more work would not repeat
 
 
 def _timed(run):
@@ -43,7 +44,8 @@ def _take_turn(peer, times):
 
 
 def _record(peer, times):
-    seconds = statistics.median(times) / peer.share
+    fixed = _timed(peer.start_up)[0] if peer.start_up else 0
+    seconds = fixed + (statistics.median(times) - fixed) / peer.share
     return {"name": peer.name, "seconds": seconds, "share": peer.share, "target": peer.target}
 
 

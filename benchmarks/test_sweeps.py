@@ -82,37 +82,32 @@ def test_randomization(race):
 
 
 def test_results_table(race):
-    """sacrebleu takes over an hour, so it is timed on two systems and a 100th of the work.
+    """sacrebleu takes about a minute for each system, so it is timed on two whole ones.
 
-    Its trials shrink with its paragraphs, since each has a cost that does not depend on the text.
+    Its start-up, with its work on the references, is timed on blank output and counted once. Two
+    systems have one test between them, so scaling up understates its time a little.
     """
     hypotheses, references = corpora.paragraphs(workload.scaled(1000, least=50), least=2, most=5)
     outputs = [edited(hypotheses, 0.05, step) for step in range(workload.scaled(26, least=3))]
-    metrics, sliced = ["-m", "bleu", "chrf", "ter", "--chrf-word-order", 2], 10
-
-    def written(folder, systems, count):
-        return [
-            workload.write_lines(f"{folder}/ref.txt", references[:count]),
-            "-i",
-            *(
-                workload.write_lines(f"{folder}/step{step}.txt", texts[:count])
-                for step, texts in enumerate(systems)
-            ),
-        ]
-
-    everything, sample = written("table", outputs, None), written("sample", outputs[:2], sliced)
+    metrics = ["-m", "bleu", "chrf", "ter", "--chrf-word-order", 2]
+    reference = workload.write_lines("table/ref.txt", references)
+    systems = [workload.write_lines(f"table/step{at}.txt", own) for at, own in enumerate(outputs)]
+    blank = workload.write_lines("table/blank.txt", [""] * len(references))
     labels = workload.write_lines("domains.txt", (f"d{at % 5}" for at in range(len(references))))
-    sweep = ["fastbleu", "sweep", *metrics, "--baseline", "step0", "-f", "json"]
+    options = [*metrics, "--baseline", "step0", "--groups", labels, "-f", "json"]
 
     def ours():
-        return run(*sweep[:2], *everything, *sweep[2:], "--groups", labels)
+        return run("fastbleu", "sweep", reference, "-i", *systems, *options)
 
     def theirs():
-        return run("sacrebleu", *sample, *metrics, "--paired-ar", "-parn", 100, "--force")
+        return run("sacrebleu", reference, "-i", *systems[:2], *metrics, "--paired-ar", "--force")
+
+    def start_up():
+        return run("sacrebleu", reference, "-i", blank, *metrics, "--force")
 
     def agrees(rows):
         # sacrebleu leaves out the trials that tie with the real difference, as TER's often do.
-        expected = in_order(run(*sweep[:2], *sample, *sweep[2:], "--trials", 100))
+        expected = [row for row in in_order(ours()) if row["group"] is None][:2]
         return all(
             row[label]["score"] == pytest.approx(own[label], abs=1e-9)
             and 0 <= (own[f"{label} p"] or 0) - (row[label]["p_value"] or 0) < most
@@ -120,13 +115,36 @@ def test_results_table(race):
             for label, most in [("BLEU", 0.03), ("chrF2++", 0.03), ("TER", 0.4)]
         )
 
-    share = 2 / len(outputs) * sliced / len(references)
+    name, share = "sacrebleu --paired-ar, no groups", 2 / len(systems)
     race(
         f"{len(outputs)} systems x {len(references):,} paragraphs, BLEU, chrF++ and TER, 5 groups, "
         "10,000 randomization trials, whole process",
         ours,
-        reads=[everything[0], *everything[2:]],
-        peers=[race.peer("sacrebleu --paired-ar, no groups", theirs, agrees, share, target=100)],
+        reads=[reference, *systems],
+        peers=[race.peer(name, theirs, agrees, share, target=100, start_up=start_up)],
+    )
+
+
+def test_many_systems_against_a_baseline(race):
+    """Time is linear in the systems if ten times as many take ten times as long."""
+    hypotheses, references = workload.pairs(200)
+    few = {f"step{step}": edited(hypotheses, 0.05, step) for step in range(30)}
+    many = few | {f"step{step}": edited(hypotheses, 0.05, step) for step in range(30, 300)}
+
+    def sweep(systems):
+        return fb.sweep(systems, references, baseline="step0")
+
+    def agrees(table):
+        expected = {row["system"]: row["BLEU p"] for row in sweep(many).records()}
+        return all(row["BLEU p"] == expected[row["system"]] for row in table.records())
+
+    race(
+        "fb.sweep of 300 systems x 200 segments against a baseline, 10,000 trials",
+        lambda: sweep(many),
+        reads=list(many.values()),
+        peers=[
+            race.peer("fastbleu on 30 systems", lambda: sweep(few), agrees, 0.1, target=1 / 1.5)
+        ],
     )
 
 

@@ -157,3 +157,21 @@ def test_results_that_cannot_be_paired_are_refused():
     ]:
         with pytest.raises(fb.InputError, match=cause):
             p_values([(result, other)])
+
+
+@pytest.mark.parametrize("test", TESTS)
+def test_ten_times_the_systems_take_ten_times_the_steps(test, monkeypatch):
+    rows = np.sort(np.random.default_rng(0).integers(5, 9, (301, 20, 3)))[..., ::-1]
+    baseline, *others = map(fb.Overlap().from_statistics, rows)
+    steps, summed = [], resampling.WeightedSums.__call__
+    monkeypatch.setattr(
+        resampling.WeightedSums, "__call__", lambda *given: steps.append(1) or summed(*given)
+    )
+
+    def steps_for(systems):
+        steps.clear()
+        pairs = [(baseline, other) for other in others[:systems]]
+        p_values(pairs, test=test, resamples=2000, workers=1)
+        return len(steps)
+
+    assert steps_for(300) <= 10 * steps_for(30)
