@@ -22,12 +22,12 @@ from fastbleu import parallel
 from fastbleu.engine.file_chunks import CountedChunk, count_file_chunk
 from fastbleu.errors import InputError, import_extra
 from fastbleu.metrics.base import TextMetric
-from fastbleu.readers.align.aligned import Assignment, FileChunk, chunks_of_files
-from fastbleu.readers.align.joining import taking_part
+from fastbleu.readers.align.aligned import Assignment, FileChunk, chunks_of_files, skips_absent
 from fastbleu.readers.align.lengths import Extent, common_length, text_length
 from fastbleu.readers.align.passes import FileChunks, Pass
 from fastbleu.readers.align.sharding import Survey, assignments, placed, split, survey
 from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.sources import taking_part
 from fastbleu.readers.io.blocks import Block
 from fastbleu.tokenizers.units import Unit
 from fastbleu.version import __version__
@@ -76,7 +76,12 @@ def mapping_on(
     ahead = _TASKS_AHEAD * max(1, sum(client.nthreads().values()))
     with closing(_Tasks(client, list(units))) as tasks:
         try:
-            if not sources or sources[0].held is not None or taking_part(sources):
+            if (
+                not sources
+                or sources[0].held is not None
+                or taking_part(sources)
+                or skips_absent(sources)
+            ):
                 with closing(aligned or chunks_of_files(sources)) as file_chunks:
                     sent = (partial(function, batch) for batch in _parsed_batches(file_chunks))
                     yield None, tasks.results("count", sent, ahead)

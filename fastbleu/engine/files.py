@@ -53,14 +53,14 @@ def score_files(
     num_refs: how many references each line of a reference file holds, with tabs between them.
     blank_ref: a blank reference is an "empty" one, as in sacrebleu, or a "missing" one.
     table_format: "jsonl", "csv", "tsv", "parquet" or "lines", where the suffix does not say; or
-        "fairseq", "nbest", "keyed", "trn" or "sgml", for lines with ids.
+        a format with ids, such as "fairseq", "nbest", "keyed", "trn", "sgml" or "xml".
     quoting: "csv" or "none", for whether a cell of CSV or TSV may stand between quotes.
     hyp_format, ref_format, hyp_encoding, ref_encoding: `table_format` and `encoding` for one side.
     no_header: the columns of CSV or TSV are named "1", "2" and so on.
     id_column: pair the rows of tables by this column, in any order.
-    missing: an absent or null hypothesis is an "error", or is scored as "empty".
+    missing: an absent or null hypothesis is an "error", "empty", or a segment to "skip".
     remove_bpe: first join the subwords of both sides, which "@@" or "sentencepiece" marks.
-    group_by, groups: a column, or a file, with each segment's label, for a result's `by()`.
+    group_by, groups: a column, a file, or a file's column, with each segment's label for `by()`.
     keep_sentences: keep each segment's statistics, and not only their sums.
     client: a Dask client, whose workers then read the files.
     """
@@ -83,6 +83,7 @@ def score_files(
         remove_bpe="@@" if remove_bpe is True else remove_bpe or None,
         group_by=group_by,
         groups=groups,
+        as_is=any(metric.as_is for metric in checked),
     )
     collector = Collector()
     counted = count_pass(

@@ -73,7 +73,10 @@ class Reading:
         None, "pair the rows of tables by this column, in any order", metavar="NAME"
     )
     missing: str = _flag(
-        "error", "what an absent or null hypothesis is (default: error)", choices=("error", "empty")
+        "error",
+        "an absent or null hypothesis is an error (the default), is scored as empty, "
+        "or is skipped with its references",
+        choices=("error", "empty", "skip"),
     )
     remove_bpe: str | None = _flag(
         None,
@@ -90,8 +93,9 @@ class Reading:
     )
     keep_columns: tuple[str, ...] = ()
     keep_ids: bool = False  # as one more kept column, where the segments have ids
-    group_by: str | None = None
+    group_by: str | None = None  # a column, which is in `groups` if that is named
     groups: str | os.PathLike[str] | None = None  # a file of labels
+    as_is: bool = False  # the metrics' setting: nothing is repaired, or refused for how it looks
 
     def __post_init__(self) -> None:
         sides = [name for name in (self.hyp_encoding, self.ref_encoding) if name is not None]
@@ -112,13 +116,15 @@ class Reading:
                 "groups names a file with a label on each line",
                 hint="for labels in memory, pass keep_sentences=True and call result.by(labels)",
             )
-        if self.groups is not None and self.group_by is not None:
-            raise InputError("labels come from a column or from a file, not from both")
 
     @property
     def signed(self) -> dict[str, Any]:
         """The options that change the text, under the names that a signature takes them by."""
         return {"blank_is_missing": self.blank_ref == "missing", "remove_bpe": self.remove_bpe}
+
+    @property
+    def allows_absent(self) -> bool:
+        return self.missing != "error"
 
     @property
     def has_labels(self) -> bool:

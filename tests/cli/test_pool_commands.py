@@ -175,7 +175,7 @@ def test_output_never_replaces_an_input(command, write_lines, tmp_path):
         ([], ["-n", 2], "is empty"),
         ([], [], "is empty"),
         (['["a", "b"]', '["c", "d"]'], ["-n", 2], "leave out -n"),
-        (["0 ||| a ||| -1.5", "0 ||| b ||| -2"], ["-n", 2], "n-best list"),
+        (["0 ||| a ||| -1.5", "0 ||| b ||| -2"], ["-n", 3], "the ids make the pools"),
         (["a", "b", "", "c", "d", "", "e", "f"], ["-n", 2], "blank line between"),
         (['["a"]', "", "[]"], [], "line 3 must give candidates"),
         (['["a", null]'], [], 'not ["a", null]'),

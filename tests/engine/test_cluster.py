@@ -149,11 +149,16 @@ def test_paths_ids_and_decoders(client, files, write_lines, tmp_path):
     assert_as_local(client, dump, files[1], id_column="id", **path)
     log = write_lines("log", (f"T-{i}\t{REFERENCES[i]}\nH-{i}\t0\t{HYPOTHESES[i]}" for i in order))
     assert_as_local(client, log, None, hyp_format="fairseq")
-    with pytest.raises(fb.InputError, match="hyp_format='fairseq'"):
-        fb.score_files(log, files[1], METRICS, client=client)
+    with pytest.warns(fb.InputWarning, match="read in the format fairseq"):
+        assert_as_local(client, log, files[1])
+    lists = write_lines("lists.txt", ([text, "it's"] for text in REFERENCES))
+    with pytest.warns(fb.InputWarning, match="saved as text"):
+        assert_as_local(client, files[0], lists)
 
     records[7]["out"] = records[290]["out"] = []
     dump = write_lines("dump.jsonl", map(json.dumps, records))
+    with pytest.warns(fb.InputWarning, match="left out 2 of 300"):
+        assert_as_local(client, dump, None, ref_column="gold", missing="skip", **path)
     with pytest.warns(fb.InputWarning, match="scored 2 missing"):
         fb.score_files(
             dump, None, METRICS, ref_column="gold", missing="empty", client=client, **path

@@ -43,10 +43,15 @@ def _no_file(choices: tuple[str, ...], text: str) -> str:
 
 
 def add_group_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("groups").add_mutually_exclusive_group().add_argument
+    add = parser.add_argument_group("groups").add_argument
     for flag, metavar, purpose in [
         ("--group-by", "COLUMN", "also score each group of rows that share this value"),
-        ("--groups", "FILE", "the same, with a segment's label on each line of FILE"),
+        (
+            "--groups",
+            "FILE",
+            "the same, with labels from FILE: one on each line, perhaps after an id, "
+            "or in a table's --group-by column",
+        ),
     ]:
         add(flag, action=_OneGrouping, metavar=metavar, help=purpose)
 
@@ -65,7 +70,7 @@ def reading_from(args: argparse.Namespace) -> Reading:
     given = vars(args)
     column, path = given.get("group_by"), given.get("groups")
     has_tables = given.get("hyp_column") is not None or given.get("ref_column")
-    if column is not None and not has_tables and Path(column).is_file():
+    if column is not None and path is None and not has_tables and Path(column).is_file():
         raise InputError(
             f"--group-by takes a table's column, not the file {column}", hint="use --groups"
         )

@@ -51,8 +51,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     """The flags, checked against each other, with `format` and `grouped` settled."""
     args = _parser().parse_args(arguments)
     named = FORMATS.get(args.hyp_format or args.table_format)
-    is_log = named is not None and named.is_ranked  # it may hold references
-    if not args.references and not args.ref_column and args.hyp_column is None and not is_log:
+    columns = args.ref_column or args.hyp_column is not None
+    if not (args.references or columns or args.input or (named and named.both_sides)):
         raise InputError(
             "no references were given: name them first, as in `fastbleu ref.txt -i hyp.txt`, or "
             "name a table's columns with --hyp-column and --ref-column (see --help)"

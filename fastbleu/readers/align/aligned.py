@@ -2,26 +2,29 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from fastbleu.checks.findings import Finding
-from fastbleu.errors import InputError
+import numpy as np
+
+from fastbleu.checks.findings import Finding, distinct
+from fastbleu.errors import InputError, counted, warn
 from fastbleu.inputs.corpus import Corpus, groups_of
 from fastbleu.inputs.labels import Labels
+from fastbleu.parallel import ordered_map
 from fastbleu.readers.align.blank_ends import BlankEnd
-from fastbleu.readers.align.joining import joined_by_id, taking_part
 from fastbleu.readers.align.labels import labels_in
 from fastbleu.readers.align.lengths import (
     Extent,
     common_length,
-    doubt_about,
     extent_of,
     text_length,
 )
+from fastbleu.readers.align.saved_lists import SavedLists
 from fastbleu.readers.align.segment_ids import other_ids
 from fastbleu.readers.formats.base import Source
 from fastbleu.readers.formats.batches import readers_of
+from fastbleu.readers.formats.sources import taking_part
 from fastbleu.readers.io.blocks import Block, Blocks, Cursor, copies, until_used
 from fastbleu.readers.io.cells import merged
 from fastbleu.readers.io.parsed import Parsed
@@ -88,6 +91,7 @@ class Assignment(NamedTuple):
     first: int
     length: int
     skips: tuple[int, ...]
+    openings: Sequence[Source]  # the start of each file, by which its columns are judged
 
 
 def chunks_of_files(
@@ -97,9 +101,22 @@ def chunks_of_files(
 
     Files with ids are parsed here, by `workers` threads, and come in the references' order.
     """
+    chunks = _in_step(sources, assignment, workers)
+    return _without_absent(sources, chunks, workers) if skips_absent(sources) else chunks
+
+
+def skips_absent(sources: Sequence[Source]) -> bool:
+    return any(source.reading.missing == "skip" for source in sources)
+
+
+def _in_step(
+    sources: Sequence[Source], assignment: Assignment | None, workers: int | None
+) -> Generator[FileChunk, None, None]:
     with ExitStack() as stack:
         readers = [stack.enter_context(closing(reader)) for reader in readers_of(sources)]
         if members := taking_part(sources):
+            from fastbleu.readers.align.joining import joined_by_id
+
             join = joined_by_id(
                 [sources[i] for i in members], [readers[i] for i in members], workers
             )
@@ -107,21 +124,59 @@ def chunks_of_files(
             for place, parts in enumerate(copies(join, len(members))):
                 readers[members[place]] = _one_side(parts, place)
         cursors = list(map(Cursor, readers))
-        doubts = [doubt_about(s, cursor.block) for s, cursor in zip(sources, cursors, strict=True)]
+        openings = cursors
+        if assignment and assignment.first:
+            starts = readers_of(assignment.openings)
+            openings = [Cursor(stack.enter_context(closing(reader))) for reader in starts]
+        lists = SavedLists(sources, [cursor.block for cursor in openings])
         first, stop = (
             (assignment.first, assignment.first + assignment.length) if assignment else (0, 1 << 62)
         )
         for cursor, rows in zip(cursors, assignment.skips if assignment else (), strict=False):
             cursor.skip(rows)
         while rows := min(stop - first, *(len(cursor.block or ()) for cursor in cursors)):
-            yield FileChunk([cursor.take(rows) for cursor in cursors], first)
+            yield FileChunk(lists.read([cursor.take(rows) for cursor in cursors]), first)
             first += rows
         if assignment is None:
             rests = _rests(sources, cursors)
-            starts = (Extent(first, first, doubt) for doubt in doubts)
-            common_length(sources, list(map(Extent.then, starts, rests)))
+            common_length(sources, list(map(Extent(first, first).then, rests)))
         elif first < stop:
             raise InputError(f"{sources[0].name} or its references changed while they were read")
+
+
+def _without_absent(
+    sources: Sequence[Source], chunks: Generator[FileChunk, None, None], workers: int | None
+) -> Generator[FileChunk, None, None]:
+    """The segments for which every system has a hypothesis."""
+
+    def present(chunk: FileChunk) -> tuple[list[Parsed], int]:
+        parts = [block.parsed() for block in chunk.blocks]
+        parts[0] = replace(parts[0], findings=parts[0].findings + other_ids(parts, chunk.first))
+        systems = (
+            part for source, part in zip(sources, parts, strict=True) if source.has_hypotheses
+        )
+        absent = np.any([part.absent for part in systems if part.absent is not None], axis=0)
+        rows = np.flatnonzero(~np.broadcast_to(absent, len(chunk)))
+        return [replace(part[rows], id_like={}) for part in parts], len(chunk)
+
+    first = total = 0
+    findings: list[Finding] = []
+    with closing(chunks):
+        for parts, length in ordered_map(present, chunks, workers):
+            total += length
+            if rows := len(parts[0]):
+                parts[0].findings += findings
+                yield FileChunk(list(map(Block.of, parts)), first)
+                first, findings = first + rows, []
+            else:
+                findings = distinct([*findings, *(one for part in parts for one in part.findings)])
+    names = ", ".join(source.name for source in sources if source.has_hypotheses)
+    if not first:
+        raise InputError(
+            f"none of the {counted(total, 'segment')} has a hypothesis in {names:.200}"
+        )
+    if first < total:
+        warn(f"left out {total - first:,} of {counted(total, 'segment')}, for lack of a hypothesis")
 
 
 def _one_side(joined: Iterator[list[Parsed]], place: int) -> Blocks:

@@ -11,18 +11,18 @@ from dataclasses import replace
 import numpy as np
 
 from fastbleu import parallel
-from fastbleu.arrays import Int64s
+from fastbleu.arrays import Int32s, Int64s
 from fastbleu.checks.findings import Finding, distinct
-from fastbleu.errors import Hint, InputError, Option, warn
+from fastbleu.errors import Hint, InputError, Option, counted, warn
 from fastbleu.matching.hash_tables import Lexicon
 from fastbleu.readers.align.blank_ends import BlankEnd, filled_rows, note_blank_lines
 from fastbleu.readers.align.early_rows import Waiting
 from fastbleu.readers.align.lengths import no_segments
+from fastbleu.readers.align.repeated_ids import Numbered, gathered
 from fastbleu.readers.align.segment_ids import numbered, repeated_id, shown, with_room
-from fastbleu.readers.formats.base import Source
-from fastbleu.readers.formats.sources import leader_of
+from fastbleu.readers.formats.base import IF_ABSENT, Source
 from fastbleu.readers.io.blocks import Block, Blocks
-from fastbleu.readers.io.cells import whole_numbers
+from fastbleu.readers.io.cells import packed, whole_numbers
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.text.texts import Texts
 
@@ -32,31 +32,22 @@ _UNREAD, _USED = 0, -1
 # Waiting rows are copied to a smaller store once at most one in this many is still needed.
 _SPARSE = 8
 
+_SORT_BY_ID = "if those rows are one segment's references, sort the file by id"
 _LINE_NUMBERS = "{} has no ids, so they are the numbers of its {}s, from 0"
-
-
-def taking_part(sources: Sequence[Source]) -> list[int]:
-    """The files to join, with the leader first. The others follow it by position."""
-    leader = leader_of(sources)
-    others = [index for index in range(len(sources)) if index != leader]
-    if sources[leader].format.is_ranked:
-        return [leader, *others]
-    if sources[leader].has_ids:
-        return [leader, *(index for index in others if sources[index].has_ids)]
-    others = [i for i in others if sources[i].has_ids and not sources[i].format.has_local_ids]
-    return [leader, *others] if others else []
 
 
 class _Ids:
     """Numbers for the ids of all the files. Where one is `plain`, ids are the numbers of lines."""
 
-    def __init__(self, plain: Source | None) -> None:
-        self.plain, self.known = plain, Lexicon()
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self.plain = next((source for source in sources if not source.has_ids), None)
+        self.known = Lexicon()
+        self._ignores_case = any(source.format.ignores_case for source in sources)
 
     def numbers(self, source: Source, part: Parsed, rows_before: int) -> Int64s:
         if self.plain is None:
             assert part.ids is not None
-            return numbered(part.ids, self.known)
+            return numbered(_lower(part.ids) if self._ignores_case else part.ids, self.known)
         if part.ids is None:
             values = np.arange(rows_before, rows_before + len(part))
         elif (values := whole_numbers(part.ids)).min() < 0:
@@ -81,6 +72,11 @@ class _Ids:
         return _LINE_NUMBERS.format(self.plain.name, "row" if self.plain.is_table else "line")
 
 
+def _lower(ids: Texts) -> Texts:
+    ids = packed(ids)
+    return Texts(np.frombuffer(ids.data.tobytes().lower(), np.uint8), ids.starts, ids.ends)
+
+
 def _hint_for_plain(plain: Source) -> Hint:
     if plain.reading.id_column is None:
         return Hint.naming(
@@ -97,27 +93,29 @@ def _hint_for_plain(plain: Source) -> Hint:
 
 
 class _Side:
-    """One file's rows, with the number of each id, which it may have only once."""
+    """One file's rows, with the number of each id. Only references may have an id again."""
 
     def __init__(self, source: Source, parts: Iterator[Parsed], ids: _Ids) -> None:
-        self.source, self._parts, self._ids = source, parts, ids
+        self.source, self._parts, self._ids = source, self._numbered(parts), ids
+        has_references = source.has_text and not source.has_hypotheses
+        self._gathers = has_references and source.has_ids and not source.format.is_ranked
+        if self._gathers:
+            self._parts = gathered(self._parts, source.held is not None)
         self.rows = 0
         self._last = -1
-        self._places = np.zeros(0, np.int64)
+        self._places = np.zeros(0, np.int32)
 
     @property
-    def places(self) -> Int64s:
+    def places(self) -> Int32s:
         """By the number of an id."""
         self._places = with_room(self._places, self._ids.known.count)
         return self._places
 
     def read(self, first_place: int) -> tuple[Parsed, Int64s] | None:
         """The next rows, which are given the places from `first_place` on."""
-        parallel.stop_if_abandoned()
-        if (part := next(self._parts, None)) is None:
+        if (more := next(self._parts, None)) is None:
             return None
-        numbers = self._ids.numbers(self.source, part, self.rows)
-        self.rows += len(part)
+        part, numbers = more
         if self.source.is_ranked:
             best = np.flatnonzero(np.diff(numbers, prepend=self._last))
             self._last = numbers[-1]
@@ -127,8 +125,17 @@ class _Side:
         self.places[numbers] = places
         if (repeated := repeated | (self.places[numbers] != places)).any():
             spelled = self._ids.spelled(numbers[repeated.argmax()])
-            raise repeated_id(self.source.name, spelled, self.source.is_ranked)
+            error = repeated_id(self.source.name, spelled, self.source.is_ranked)
+            if self._gathers:
+                raise InputError(f"{error}, far apart", hint=_SORT_BY_ID)
+            raise error
         return part, numbers
+
+    def _numbered(self, parts: Iterator[Parsed]) -> Iterator[Numbered]:
+        for part in parts:
+            parallel.stop_if_abandoned()
+            self.rows += len(part)
+            yield part, self._ids.numbers(self.source, part, self.rows - len(part))
 
 
 class _Follower:
@@ -152,9 +159,9 @@ class _Follower:
     def take(self, numbers: Int64s) -> Parsed:
         found = self.find(numbers)
         rows = self._side.places[numbers]
-        if len(found) < len(rows) and self._side.source.reading.missing == "error":
+        if len(found) < len(rows) and not self._side.source.reading.allows_absent:
             raise self._lacks(numbers[rows.argmin()])
-        taken = self._waiting.copy_of(rows)
+        taken = self._waiting.copy_of(rows.astype(np.int64))
         taken.findings, self._findings = self._findings, []
         self._side.places[numbers] = _USED
         self._unused -= len(found)
@@ -166,11 +173,18 @@ class _Follower:
         return taken
 
     def finish(self) -> None:
-        """No row may be left over, but for blank lines at the end of a plain file."""
+        """No row may be left over, but for labels, what is to be skipped, and a blank end."""
         source = self._side.source
-        while not (self._unused and source.has_ids) and self._read():
+        if source.has_ids and not source.has_text:
+            return
+        skips = source.reading.missing == "skip"
+        while not (self._unused and source.has_ids and not skips) and self._read():
             pass
         if not self._unused:
+            return
+        if skips and source.has_ids:
+            name = self._leader.source.name
+            warn(f"left out {counted(self._unused, 'id')} of {source.name}, which {name} lacks")
             return
         rest, numbers = self._rest()
         if filled_rows(source, rest):
@@ -178,7 +192,9 @@ class _Follower:
             if source.shards == leader.shards:
                 raise InputError(f"{source.name} has no reference for the id {spelled}")
             problem = f"{source.name} has the id {spelled}, which {leader.name} lacks"
-            raise InputError(problem, hint=self._ids.explanation)
+            shared = Hint.naming("to score the shared ids, pass {}", Option("missing", "skip"))
+            hint = shared if source.has_hypotheses else None
+            raise InputError(problem, hint=self._ids.explanation or hint)
         note_blank_lines(source.name, len(rest))
 
     def _read(self) -> bool:
@@ -210,17 +226,14 @@ class _Follower:
             return InputError(problem, hint=self._ids.explanation)
         if self._ids.plain:
             problem += f" ({self._ids.explanation})"
-        hint = Hint.naming(
-            "to score absent hypotheses as empty, pass {}", Option("missing", "empty")
-        )
-        return InputError(problem, hint=hint if source.has_hypotheses else None)
+        return InputError(problem, hint=IF_ABSENT if source.has_hypotheses else None)
 
 
 def joined_by_id(
     sources: Sequence[Source], readers: Sequence[Blocks], workers: int | None
 ) -> Generator[list[Parsed], None, None]:
     """The same segments of each file, in the order of the first."""
-    ids = _Ids(next((source for source in sources if not source.has_ids), None))
+    ids = _Ids(sources)
     with ExitStack() as stack:
         streams = [stack.enter_context(closing(_parsed(reader, workers))) for reader in readers]
         leader, blank_end = sources[0], BlankEnd(sources[0], streams[0])
@@ -243,7 +256,12 @@ def joined_by_id(
             more = side.read(1)
         for follower in followers:
             follower.finish()
-        if leader.format.both_sides and not leader.held and ids.plain is None:
+        if (
+            leader.format.is_ranked
+            and leader.format.both_sides
+            and not leader.held
+            and ids.plain is None
+        ):
             _warn_of_gap(leader, whole_numbers(ids.known.words()))
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Hashable
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from fastbleu.readers.io.parsed import Parsed
 
 
 def labels_in(cells: list[Any]) -> Labels:
-    """An empty cell is a null, since a text file has no other way to write one."""
+    """Labels that look alike are one. An empty cell is a null, which a text file cannot write."""
     try:
         labels = Labels.of(cells)
     except TypeError:
@@ -21,10 +22,12 @@ def labels_in(cells: list[Any]) -> Labels:
             f"a group's label is a string or a number, not {json.dumps(odd)[:60]}",
             hint="name a path that leads to one value",
         ) from None
-    if "" not in labels.values:
-        return labels
-    plain = Labels.of([None if value == "" else value for value in labels.values])
+    plain = Labels.of(list(map(_plain, labels.values)))
     return Labels(plain.codes[labels.codes], plain.values)
+
+
+def _plain(label: Hashable) -> Hashable:
+    return (normalize("NFC", label.strip()) or None) if isinstance(label, str) else label
 
 
 def check_same_labels(

@@ -3,15 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from fastbleu.checks.files import (
-    OtherFormat,
-)
 from fastbleu.errors import InputError
 from fastbleu.readers.align.blank_ends import filled_rows, note_blank_lines
 from fastbleu.readers.formats.base import Source
-from fastbleu.readers.formats.spotting import other_format
 from fastbleu.readers.io.blocks import Block
-from fastbleu.readers.io.line_reader import Lines
 
 
 class Extent(NamedTuple):
@@ -19,28 +14,17 @@ class Extent(NamedTuple):
 
     rows: int = 0
     filled: int = 0
-    doubt: OtherFormat | None = None  # about its format, which would explain a wrong length
 
     def then(self, other: "Extent") -> "Extent":
         filled = self.rows + other.filled if other.filled else self.filled
-        return Extent(self.rows + other.rows, filled, self.doubt or other.doubt)
+        return Extent(self.rows + other.rows, filled)
 
 
 def extent_of(source: Source, blocks: Iterable[Block]) -> Extent:
     extent = Extent()
     for block in blocks:
-        extent = extent.then(
-            Extent(len(block), filled_rows(source, block), doubt_about(source, block))
-        )
+        extent = extent.then(Extent(len(block), filled_rows(source, block)))
     return extent
-
-
-def doubt_about(source: Source, block: Block | None) -> OtherFormat | None:
-    if block is None or not source.format.is_plain:
-        return None
-    if isinstance(block.rows, Lines):
-        return other_format(source, block.rows)
-    return next((one for one in block.parsed().findings if isinstance(one, OtherFormat)), None)
 
 
 def text_length(source: Source, extent: Extent) -> int:
@@ -61,8 +45,6 @@ def common_length(sources: Sequence[Source], extents: Sequence[Extent]) -> int:
             f"{source.name} has {source.counted(extent.rows)}"
             for source, extent in (files[i] for i in sorted([shorter, longer]))
         )
-        if doubt := extents[longer].doubt or extents[shorter].doubt:
-            raise InputError(f"{problem}; {doubt.problem}", hint=doubt.hint)
         raise InputError(problem)
     for source, extent in files:
         if not extent.rows:

@@ -14,7 +14,6 @@ import numpy as np
 
 from fastbleu.arrays import Int64s, offsets_of
 from fastbleu.checks.collector import Collector
-from fastbleu.checks.files import look_like_lists
 from fastbleu.errors import InputError, check_integer, counted
 from fastbleu.inputs.corpus import groups_of
 from fastbleu.inputs.pools import Pools
@@ -22,6 +21,7 @@ from fastbleu.readers.align.aligned import chunks_of_files
 from fastbleu.readers.align.blank_ends import cut_to
 from fastbleu.readers.align.lengths import no_segments
 from fastbleu.readers.align.passes import pass_in_step
+from fastbleu.readers.align.saved_lists import look_like_lists
 from fastbleu.readers.align.segment_ids import numbered, other_ids, repeated_id, shown
 from fastbleu.readers.align.whole_files import all_rows, decoder_order, whole
 from fastbleu.readers.formats.base import Source
@@ -29,7 +29,6 @@ from fastbleu.readers.formats.batches import blocks_of
 from fastbleu.readers.formats.json_lines import JSON_LINES
 from fastbleu.readers.formats.json_values import NotJsonError
 from fastbleu.readers.formats.sources import hypothesis_source, reference_sources
-from fastbleu.readers.formats.spotting import format_of
 from fastbleu.readers.formats.tables import WHOLE_RECORD
 from fastbleu.readers.io.blocks import note_absent
 from fastbleu.readers.io.cells import Cells, joined, last_filled, merged, whole_numbers
@@ -37,8 +36,6 @@ from fastbleu.readers.io.locations import Location
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.readers.options import Reading
 from fastbleu.text.texts import Texts
-
-_SAMPLED_LINES, _SAMPLED_BYTES = 100, 1 << 14
 
 
 class PoolFile(NamedTuple):
@@ -216,8 +213,6 @@ def _check_plain_lines(name: str, texts: Texts, size: int) -> None:
     separated = len(blank) > 2 * size and len(blank) % (size + 1) == size
     if look_like_lists(texts):
         problem = "holds lists: for JSON Lines, leave out -n"
-    elif (kind := format_of(texts[:_SAMPLED_LINES].openings(_SAMPLED_BYTES))) and kind.is_ranked:
-        problem = f"is {kind.what}: read it with --hyp-format {kind.name} and without -n"
     elif separated and np.array_equal(blank, np.arange(len(blank)) % (size + 1) == size):
         problem = "has a blank line between its pools: remove those lines"
     else:

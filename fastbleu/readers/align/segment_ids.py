@@ -4,12 +4,12 @@ import numpy as np
 
 from fastbleu.arrays import Array, Int64s
 from fastbleu.checks.files import (
-    OtherIds,
+    UnrelatedIds,
 )
-from fastbleu.checks.findings import Finding
+from fastbleu.checks.findings import Fault, Finding
 from fastbleu.errors import Hint, InputError, Option
 from fastbleu.matching.hash_tables import Lexicon, with_slack
-from fastbleu.readers.io.cells import first_difference, packed
+from fastbleu.readers.io.cells import first_difference, packed, whole_numbers
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.text.texts import Texts
 
@@ -60,12 +60,17 @@ def other_ids(parts: list[Parsed], first: int) -> list[Finding]:
         if shared and all(row is not None for *_, row in shared):
             name, ids, match, row = shared[0]
             assert row is not None
+            if len(ids) == 1 and not name.strip().isalpha():
+                continue  # one row cannot show whether a column such as "run_id" is a row's own
+            problem = (
+                f"the tables are paired by position, but in row {first + row + 1:,} their "
+                f"column {name!r} holds {shown(ids, row)} and {shown(match, row)}"
+            )
+            if (whole_numbers(ids) < 0).all() != (whole_numbers(match) < 0).all():
+                # Numbers beside names, such as a server's own ids, say nothing about the order.
+                return [UnrelatedIds(problem, hint="check that they are in the same order")]
             return [
-                OtherIds(
-                    f"the tables are paired by position, but in row {first + row + 1:,} their "
-                    f"column {name!r} holds {shown(ids, row)} and {shown(match, row)}",
-                    hint=Hint.naming("join them with {}", Option("id_column", name)),
-                )
+                Fault(problem, hint=Hint.naming("join them with {}", Option("id_column", name)))
             ]
     return []
 

@@ -36,7 +36,9 @@ def survey(source: Source, shard: Shard) -> Survey:
     if shard.stop is None:
         return Survey(shard, extent_of(source, blocks_of(replace(source, shards=(shard,)))), 0)
     with opened(shard, source.reading.encoding) as stream:
-        reader = LineReader(stream, shard, parallel.CHUNK_SIZE)
+        reader = LineReader(
+            stream, shard, parallel.CHUNK_SIZE, source.reading.as_is and source.format.is_plain
+        )
         wanted = None if source.format.is_plain else Lines.filled
         extent = extent_of(source, reader.blocks(unparsed, wanted))
         return Survey(shard, extent, reader.lines_before - shard.lines_before)
@@ -58,10 +60,14 @@ def assignments(
     """
     bounds = [[0, *accumulate(found.extent.rows for found in file)] for file in surveys]
     cuts = sorted({min(bound, length) for bound in min(bounds, key=len)})
+    openings = [
+        replace(source, shards=(next(found.shard for found in file if found.extent.rows),))
+        for source, file in zip(sources, surveys, strict=True)
+    ]
     for first, stop in pairwise(cuts):
         narrowed, skips = [], []
         for source, file, rows in zip(sources, surveys, bounds, strict=True):
             low, high = bisect_right(rows, first) - 1, bisect_left(rows, stop)
             narrowed.append(replace(source, shards=tuple(found.shard for found in file[low:high])))
             skips.append(first - rows[low])
-        yield narrowed, Assignment(first, stop - first, tuple(skips))
+        yield narrowed, Assignment(first, stop - first, tuple(skips), openings)

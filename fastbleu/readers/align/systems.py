@@ -30,7 +30,7 @@ from fastbleu.readers.formats.sources import (
 )
 from fastbleu.readers.io.blocks import Block
 from fastbleu.readers.io.cells import Cells, last_filled, whole_numbers
-from fastbleu.readers.io.locations import STDIN, Location
+from fastbleu.readers.io.locations import Location
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.readers.options import Reading
 from fastbleu.text.texts import Texts
@@ -47,7 +47,9 @@ class _Alignment:
     ) -> None:
         shared = reference_sources(references, reading) if references else []
         column = reading.group_by
-        in_shared = column and any(s.is_table and not lacks_column(s, column) for s in shared)
+        in_shared = reading.groups is not None or (
+            column and any(s.is_table and not lacks_column(s, column) for s in shared)
+        )
         self.shared = with_columns(
             shared, reading if in_shared else replace(reading, group_by=None)
         )
@@ -55,8 +57,6 @@ class _Alignment:
         self._reading = replace(reading, groups=None, group_by=None if in_shared else column)
         self._has_references, self._workers = bool(references), workers
         self._first: tuple[str, int] | None = None  # its name and its number of segments
-        if not references and not reading.ref_columns:
-            sources_of(STDIN, [], self._reading)  # refuses options that suit no system's file
 
     @property
     def needs_model(self) -> bool:

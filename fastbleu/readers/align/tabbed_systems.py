@@ -13,7 +13,6 @@ from fastbleu.readers.align.aligned import FileChunk, chunks_of_files
 from fastbleu.readers.align.passes import FileChunks, Pass
 from fastbleu.readers.formats.base import Source
 from fastbleu.readers.formats.batches import finished
-from fastbleu.readers.formats.spotting import findings_in_lines
 from fastbleu.readers.io.blocks import Block
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.text.texts import Texts
@@ -56,6 +55,6 @@ def _columns(source: Source, block: Block, systems: int) -> list[Block]:
         )
     cuts = [tabs[first + system] for system in range(systems - 1)]
     spans = zip([raw.starts, *(cut + 1 for cut in cuts)], [*cuts, raw.ends], strict=True)
-    findings = findings_in_lines(source, block.rows)
+    findings = block[:1].parsed().findings
     parse = partial(finished, source, lambda texts: Parsed(texts, findings=list(findings)))
     return [Block(without_trailing_whitespace(Texts(raw.data, *span)), parse) for span in spans]

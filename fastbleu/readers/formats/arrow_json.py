@@ -43,7 +43,7 @@ def parsed_by_arrow(
     if (raw.data[raw.starts] != _OPEN).any() or (raw.data[last] != _CLOSE).any():
         return None
     steps = {column: steps_to(first, column) or () for column in [*source.columns, *watched]}
-    if not all(map(is_whole, steps.values(), steps)):
+    if not all(map(is_whole, steps.values(), steps)) or any(... in one for one in steps.values()):
         return None
     # A number is scored as it is spelled, which pyarrow forgets.
     if any(type(value_at(first, steps[column])) is int for column in source.text_columns):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,45 +24,58 @@ class ArrowRows:
     steps: dict[str, Steps]
     where: Callable[[int], str]
 
-    def found(self, column: str) -> tuple[Any, Int64s]:
-        """The array that a path leads to, and each row's place in it, which may be `_NULL`."""
+    def found(self, column: str) -> tuple[Any, Int64s, Int64s]:
+        """The array that a path leads to, the places in it, which may be `_NULL`, and their rows.
+
+        Each row has one place, unless the path takes every item of a list.
+        """
         name, *steps = self.steps[column]
         array, places = self.batch.column(name), np.arange(len(self.batch))
+        owners = places
         for step in steps:
             places = _present(array, places)
             if isinstance(step, str):
                 array = array.field(step)
+                continue
+            starts, lengths = _runs(array, places)
+            if step is ...:
+                places, owners = ranges(starts, lengths), np.repeat(owners, lengths)
             else:
-                starts, lengths = _runs(array, places)
                 index = lengths + step if step < 0 else np.full_like(lengths, step)
                 places = np.where((index >= 0) & (index < lengths), starts + index, _NULL)
-                array = array.values
-        return array, _present(array, places)
+            array = array.values
+        return array, _present(array, places), owners
 
     def is_complete(self) -> bool:
         return all((self.found(column)[1] != _NULL).all() for column in self.steps)
 
     def values(self, column: str) -> list[Any]:
-        array, places = _narrowed(*self.found(column))
+        array, places, owners = self.found(column)
+        array, places = _narrowed(array, places)
         try:
             values: list[Any] = array.to_pylist()
         except UnicodeError:
             raise self._not_utf8(column) from None
         if not holds_strings(array.type) and not str(array.type).startswith(("int", "uint")):
             values = list(map(_plain, values))
-        if np.array_equal(places, np.arange(len(values))):
+        if not np.array_equal(places, np.arange(len(values))):
+            values = list(map([*values, None].__getitem__, places.tolist()))
+        if ... not in self.steps[column]:
             return values
-        return list(map([*values, None].__getitem__, places.tolist()))
+        bounds = np.searchsorted(owners, np.arange(len(self.batch) + 1)).tolist()
+        return [values[start:stop] for start, stop in pairwise(bounds)]
 
     def cells(self, column: str) -> Cells:
-        array, places = self.found(column)
-        kind, owners = array.type, np.arange(len(places))
+        array, places, owners = self.found(column)
+        kind = array.type
         # A list of one list is that list. Anything deeper is tokens, or several samples.
-        while is_list(array.type) and (np.diff(owners) > 0).all():
+        while _is_list(array.type) and (np.diff(owners) > 0).all():
             starts, lengths = _runs(array, places)
             owners, array = np.repeat(owners, lengths), array.values
             places = _present(array, ranges(starts, lengths))
         array, places = _narrowed(array, places)
+        if ... in self.steps[column] and not holds_strings(value_type(array.type)):
+            kind = self.batch.column(self.steps[column][0]).type  # so its integers are no text
         strings = self._strings(array, kind, column)
         places = _present(strings, places)  # a dictionary's own nulls show only now
         owners, places = owners[places != _NULL], places[places != _NULL]
@@ -97,7 +111,7 @@ class ArrowRows:
         )
 
 
-def is_list(kind: Any) -> bool:
+def _is_list(kind: Any) -> bool:
     return "list" in str(kind).partition("<")[0]
 
 

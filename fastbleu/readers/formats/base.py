@@ -4,13 +4,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from fastbleu.errors import Option, counted
+from fastbleu.checks.findings import Finding
+from fastbleu.errors import Hint, Option, counted
 from fastbleu.readers.io.blocks import Blocks
 from fastbleu.readers.io.cells import Cells
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.readers.io.shards import Shard
 from fastbleu.readers.options import Reading
 from fastbleu.text.texts import Texts
+
+IF_ABSENT = Hint.naming(
+    "to leave out the segments that have no hypothesis, pass {}; to score them as empty, {}",
+    Option("missing", "skip"),
+    Option("missing", "empty"),
+)
 
 
 class FileFormat(NamedTuple):
@@ -21,8 +28,10 @@ class FileFormat(NamedTuple):
     # The rows of a shard, in blocks of about the given number of bytes.
     blocks: Callable[["Source", Shard, int], Blocks]
     suffixes: tuple[str, ...] = ()
-    # Whether a file is in this format, given its opening lines without the blank ones.
+    # Given a file's opening lines without the blank ones: whether it can only be in this format,
+    # and so is read that way, and whether it could be either this or plain text, and so is refused.
     spots: Callable[[list[str]], bool] | None = None
+    may_be: Callable[[list[str]], bool] | None = None
 
     has_columns: bool = False
     has_header: bool = False  # a first row names the columns
@@ -30,6 +39,7 @@ class FileFormat(NamedTuple):
     is_binary: bool = False
 
     has_ids: bool = False
+    ignores_case: bool = False  # of ids
     # As a decoder writes: ids count the segments from 0, and each has several lines, best first.
     is_ranked: bool = False
     # Ids start again in each document, so beside a file without ids, rows pair by position.
@@ -64,6 +74,7 @@ class Source:
     has_pools: bool = False  # the hypothesis column has a list of candidates in each row
     # Whether a JSON list that is a whole file is one record, rather than an array of records.
     is_record: Callable[[list[Any]], bool] | None = None
+    findings: tuple[Finding, ...] = ()  # from a look at its opening lines
 
     @property
     def is_table(self) -> bool:

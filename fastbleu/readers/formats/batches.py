@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,10 +11,11 @@ import numpy as np
 from fastbleu import parallel
 from fastbleu.errors import InputError
 from fastbleu.readers.formats.base import Source
-from fastbleu.readers.formats.spotting import findings_in_lines
+from fastbleu.readers.formats.spotting import check_plain
 from fastbleu.readers.io.blocks import Block, Blocks, Cursor, held_blocks
 from fastbleu.readers.io.cells import Cells, without_subwords
 from fastbleu.readers.io.line_reader import Lines
+from fastbleu.readers.io.locations import STDIN
 from fastbleu.readers.io.parsed import Parsed
 
 # With very many files, a chunk grows so that each still supplies a worthwhile block.
@@ -21,6 +23,8 @@ _MOST_SHARES = 16
 
 # Systems that are read in step are counted apart, so up to this many get a chunk each.
 _MOST_CHUNKS = 4
+
+_SAMPLED_LINES, _SAMPLED_BYTES = 100, 1 << 14
 
 
 def readers_of(sources: Sequence[Source]) -> list[Blocks]:
@@ -59,16 +63,25 @@ def lacks_column(source: Source, column: str) -> bool:
 def _finishing(source: Source, blocks: Blocks) -> Blocks:
     with closing(blocks):
         cursor = Cursor(blocks)
+        if source.format.is_plain and source.has_text and cursor.block:
+            source = _checked_if_piped(source, cursor.block.rows)
         while block := cursor.block:
             cursor.advance((yield Block(block.rows, partial(finished, source, block.parse))))
+
+
+def _checked_if_piped(source: Source, lines: Lines) -> Source:
+    """A pipe could not be looked into before, and now it is too late to choose its format."""
+    if not lines.shard.is_stream or lines.shard.path == STDIN:
+        return source
+    opening = [line.rstrip() for line in lines.raw[:_SAMPLED_LINES].openings(_SAMPLED_BYTES)]
+    return replace(source, findings=check_plain(source, list(filter(None, opening))))
 
 
 def finished(source: Source, parse: Callable[[Any], Parsed], rows: Any) -> Parsed:
     """The parsed rows, after the options that mean the same in every format."""
     parsed, reading = parse(rows), source.reading
-    if source.format.is_plain and source.has_text and isinstance(rows, Lines):
-        parsed.findings += findings_in_lines(source, rows)
-    if reading.missing == "empty" and parsed.absent is None:
+    parsed.findings += source.findings
+    if reading.allows_absent and parsed.absent is None:
         parsed.absent = np.zeros(len(parsed), np.bool_)
     if marks := reading.remove_bpe:
         parsed = parsed.with_columns(

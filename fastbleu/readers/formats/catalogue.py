@@ -10,6 +10,7 @@ from fastbleu.readers.formats.nbest import NBEST
 from fastbleu.readers.formats.parquet import PARQUET
 from fastbleu.readers.formats.sgml import SGML
 from fastbleu.readers.formats.trn import TRN
+from fastbleu.readers.formats.xml import XML
 from fastbleu.readers.io.shards import Shard
 
 # Where several formats spot the same lines, the earliest wins.
@@ -23,6 +24,7 @@ FORMATS = {
         LINES,
         FAIRSEQ,
         NBEST,
+        XML,
         SGML,
         TRN,
         KEYED,

@@ -15,7 +15,6 @@ from fastbleu import kernels
 from fastbleu.arrays import Array, Bytes
 from fastbleu.checks.files import (
     SkippedRow,
-    lists_as_text,
 )
 from fastbleu.checks.findings import Finding
 from fastbleu.errors import Hint, InputError, Option, counted, import_extra
@@ -136,8 +135,6 @@ class _Table:
         elif self.quoted and f"{self.header.delimiter} " in self.header.text:
             _refuse_spaces_before_quotes(lines, texts)
         parsed.findings += self.findings
-        for name, cells in zip(self.source.text_columns, texts, strict=True):
-            parsed.findings += lists_as_text(f"the column {name!r} of {self.name}", cells)
         return parsed
 
     def _arrow_table(self, lines: Lines) -> Any:

@@ -1,5 +1,6 @@
 """The log of fairseq-generate: hypotheses on D- or else H- lines, references on T- lines."""
 
+import re
 from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 
@@ -87,7 +88,13 @@ def _of_kind(letter: bytes, lines: Lines) -> Lines:
 
 
 def _spots(lines: list[str]) -> bool:
-    return bool(_LINE.matches(lines))
+    """Messages come first. From the first entry on, most lines are entries."""
+    entries = [bool(re.match(r"[A-Z]-[0-9]+(?:\t|$)", line)) for line in lines]
+    if not any(entries):
+        return False
+    entries = entries[entries.index(True) :]
+    has_text = any(match["text"] for match in _LINE.matches(lines))
+    return has_text and 2 * sum(entries) > max(len(entries), min(len(lines), 2))
 
 
 FAIRSEQ = FileFormat(

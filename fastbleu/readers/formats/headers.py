@@ -55,6 +55,8 @@ def read_header(reader: LineReader, source: Source, delimiters: str) -> Header |
                 after = index + header.text.count("\n") + 1
                 opening[:after].checked()
                 _check_numbers(source, reader.name, header, candidates, lines[after:])
+                if real := next((row for row in candidates if _is_above(source, row, line)), None):
+                    return real
                 reader.skip_through(opening, after - 1)
                 return header
             candidates.append(header)
@@ -94,6 +96,19 @@ def _row(source: Source, lines: Sequence[str], delimiter: str) -> Header:
                 continue
             return Header("\n".join(lines[: rows.line_num]).rstrip("\r"), delimiter, names)
     return Header(lines[0], delimiter, [])
+
+
+def _is_above(source: Source, row: Header, line: str) -> bool:
+    """Whether an earlier row is a full row of the table that has this line, and so is no title.
+
+    Only its first cell may be empty where the line's is not, as above the index that pandas writes.
+    """
+    below = _row(source, [line], row.delimiter).names
+    if len(row.names) != len(below) or len(below) < 2:
+        return False
+    return all(
+        name.strip() or not cell for name, cell in zip(row.names[1:], below[1:], strict=True)
+    )
 
 
 def _is_number(cell: str) -> bool:

@@ -1,19 +1,25 @@
 """Tables in JSON. pyarrow parses a block if it can, and `json` is the judge of any other."""
 
-from collections.abc import Sequence
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastbleu import parallel
-from fastbleu.errors import Hint, InputError, Option
+from fastbleu.errors import Hint, InputError
 from fastbleu.inputs.containers import is_missing
-from fastbleu.readers.formats.arrow_json import parsed_by_arrow
-from fastbleu.readers.formats.base import FileFormat, Source
-from fastbleu.readers.formats.json_values import JsonRows, is_document, value_blocks, values_of
+from fastbleu.readers.formats.base import IF_ABSENT, FileFormat, Source
+from fastbleu.readers.formats.json_values import (
+    LINES_BY_NAME,
+    Items,
+    JsonRows,
+    is_document,
+    value_blocks,
+    values_of,
+)
 from fastbleu.readers.formats.paths import (
+    Steps,
     follow,
     is_whole,
     listed,
@@ -24,7 +30,7 @@ from fastbleu.readers.formats.paths import (
 )
 from fastbleu.readers.formats.record_checks import findings_in_records
 from fastbleu.readers.formats.tables import WHOLE_RECORD, check_chosen, id_like, parse_rows
-from fastbleu.readers.io.blocks import Block, Blocks, Cursor
+from fastbleu.readers.io.blocks import Block, Blocks, Cursor, unparsed, until_used
 from fastbleu.readers.io.cells import Cells
 from fastbleu.readers.io.line_reader import LineReader, Lines
 from fastbleu.readers.io.parsed import Parsed
@@ -37,7 +43,7 @@ _KINDS = {dict: "an object", list: "a list", str: "a string", bool: "true or fal
 
 
 def _blocks(source: Source, shard: Shard, size: int) -> Blocks:
-    with closing(value_blocks(shard, source.reading.encoding, size, source.is_record)) as found:
+    with closing(_rows(source, shard, size)) as found:
         cursor = Cursor(found)
         if not cursor.block:
             return
@@ -57,14 +63,62 @@ def _blocks(source: Source, shard: Shard, size: int) -> Blocks:
             raise no_column(record, unseen, lines.where(0))
 
 
+def _rows(source: Source, shard: Shard, size: int) -> Blocks:
+    """The file's records. One object with a list for each column is turned into records."""
+    with closing(value_blocks(shard, source.reading.encoding, size, source.is_record)) as found:
+        cursor = Cursor(found)
+        if (
+            (block := cursor.block)
+            and len(block) == 1
+            and _may_hold_columns(source, shard, block.rows)
+        ):
+            cursor.advance(None)
+            decoded = cache(partial(_by_columns, source, block.rows))
+            if cursor.block is None and (rows := decoded(False)):
+                block = Block(Items(shard.name, decoded, np.arange(len(rows)), True), unparsed)
+            yield from until_used(block)
+        while block := cursor.block:
+            cursor.advance((yield block))
+
+
+def _may_hold_columns(source: Source, shard: Shard, rows: JsonRows) -> bool:
+    """In an array or in JSON Lines, a lone list of references is one segment's."""
+    if source.is_record or shard.stop is not None or (isinstance(rows, Items) and rows.in_array):
+        return False
+    return source.has_hypotheses or shard.suffix not in LINES_BY_NAME
+
+
+def _by_columns(source: Source, rows: JsonRows, numbers_as_text: bool) -> list[Any]:
+    """A record for each item, if the columns of text are lists of one length; otherwise none."""
+    (record,) = values_of(rows, numbers_as_text=numbers_as_text)
+    if not isinstance(record, dict):
+        return []
+    columns = {}
+    for name in *source.columns, *id_like(source, list(record)):
+        if not (steps := steps_to(record, name)):
+            return []
+        cells = value_at(record, steps)
+        # pandas writes each column as an object, with the numbers of the rows as its keys.
+        numbered = isinstance(cells, dict) and all(map(str.isdecimal, cells))
+        columns[name] = list(cells.values()) if numbered else cells
+    wanted = [columns[name] for name in source.text_columns or source.columns]
+    if not all(isinstance(cells, list) for cells in wanted) or len(set(map(len, wanted))) != 1:
+        return []
+    count = len(wanted[0])
+    fitting = (
+        c if isinstance(c, list) and len(c) == count else [c] * count for c in columns.values()
+    )
+    return [dict(zip(columns, cells, strict=True)) for cells in zip(*fitting, strict=True)]
+
+
 def _hint(source: Source, column: str) -> Hint | None:
     if column != source.reading.hyp_column:
         return None
-    return Hint.naming("if only some records lack it, {} scores those", Option("missing", "empty"))
+    return Hint(*(f"if only some records lack it: {words}" for words in IF_ABSENT))
 
 
 def _optional_column(source: Source) -> str | None:
-    return (source.reading.hyp_column or None) if source.reading.missing == "empty" else None
+    return (source.reading.hyp_column or None) if source.reading.allows_absent else None
 
 
 def _any_has(records: list[Any], column: str) -> bool:
@@ -94,6 +148,8 @@ def _parse(source: Source, opening: dict[str, Any], lines: JsonRows) -> Parsed:
     watched = id_like(source, list(first))
     parsed = None
     if isinstance(lines, Lines) and WHOLE_RECORD not in source.columns:
+        from fastbleu.readers.formats.arrow_json import parsed_by_arrow
+
         parsed = parsed_by_arrow(source, lines, first, watched)
     parsed = parsed or parse_rows(source, _Records(source, lines, values_of(lines)), watched)
     parsed.findings += findings_in_records(source, opening, lines)
@@ -111,7 +167,11 @@ class _Records(NamedTuple):
     def values(self, column: str) -> list[Any]:
         if column == WHOLE_RECORD:
             return self.records
-        if (steps := steps_to(self.records[0], column)) and is_whole(steps, column):
+        if (
+            (steps := steps_to(self.records[0], column))
+            and is_whole(steps, column)
+            and ... not in steps
+        ):
             try:
                 return _along(self.records, steps)
             except (LookupError, TypeError):
@@ -160,7 +220,7 @@ class _Records(NamedTuple):
         return items
 
 
-def _along(values: list[Any], steps: Sequence[str | int]) -> list[Any]:
+def _along(values: list[Any], steps: Steps) -> list[Any]:
     """The same steps into every record."""
     for step in steps:
         if isinstance(step, int) and str in map(type, values):
@@ -177,7 +237,8 @@ def _split(source: Source, shard: Shard, size: int) -> list[Shard]:
     if len(shards := byte_ranges(shard, source.reading.encoding, size)) == 1:
         return shards
     with opened(shard, source.reading.encoding) as stream:
-        if is_document(LineReader(stream, shard, parallel.CHUNK_SIZE), source.is_record):
+        reader = LineReader(stream, shard, parallel.CHUNK_SIZE)
+        if len(reader.opening_lines(2)) < 2 or is_document(reader, source.is_record):
             return [shard]
     if _optional_column(source):
         # Only a reader of the whole file can tell a wrong column from hypotheses that are missing.

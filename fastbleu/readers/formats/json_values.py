@@ -12,7 +12,7 @@ from fastbleu import limits
 from fastbleu.arrays import Array, Int64s
 from fastbleu.errors import Hint, InputError, Option
 from fastbleu.readers.io.blocks import Block, Blocks, unparsed, until_used
-from fastbleu.readers.io.line_reader import LineReader, Lines
+from fastbleu.readers.io.line_reader import LineReader, Lines, whole_text
 from fastbleu.readers.io.shards import Shard
 from fastbleu.readers.io.streams import opened
 
@@ -23,7 +23,7 @@ _DECODER = json.JSONDecoder(strict=False)
 _NUMBERS_AS_TEXT = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
 _FILLED = re.compile(r"[^ \t\r\n]")
 _OPENING_LINES = 10
-_LINES_BY_NAME = (".jsonl", ".ndjson")
+LINES_BY_NAME = (".jsonl", ".ndjson")
 
 
 class NotJsonError(InputError):
@@ -31,18 +31,22 @@ class NotJsonError(InputError):
 
 
 class Items:
-    """Some records of a file that was decoded whole. `decoded` gives all of them."""
+    """Some records of a file that was decoded whole.
+
+    `decoded` gives all of them, with their numbers as text if it is passed True.
+    """
 
     def __init__(
-        self, name: str, decoded: Callable[[json.JSONDecoder], list[Any]], indices: Int64s
+        self, name: str, decoded: Callable[[bool], list[Any]], indices: Int64s, in_array: bool
     ) -> None:
         self.name, self.decoded, self.indices = name, decoded, indices
+        self.in_array = in_array
 
     def __len__(self) -> int:
         return len(self.indices)
 
     def __getitem__(self, rows: slice | Array) -> "Items":
-        return Items(self.name, self.decoded, self.indices[rows])
+        return Items(self.name, self.decoded, self.indices[rows], self.in_array)
 
     def where(self, row: int) -> str:
         return f"{self.name}, record {self.indices[row] + 1:,}"
@@ -58,22 +62,19 @@ def value_blocks(shard: Shard, encoding: str, size: int, is_record: IsRecord | N
         if shard.stop is not None or not is_document(reader, is_record):
             yield from reader.blocks(unparsed, Lines.filled)
             return
-        if (text := reader.text(limits.MAX_DOCUMENT_SIZE)) is None:
-            raise InputError(
-                f"{shard.name} is one JSON value, past the limit of "
-                f"{limits.MAX_DOCUMENT_SIZE:,} bytes",
-                hint="save it as JSON Lines, with one record on each line",
-            )
+        hint = "save it as JSON Lines, with one record on each line"
+        text = whole_text(reader, "one JSON value", hint)
     decoded = cache(partial(_records, text, shard.name))
-    count = len(decoded(_DECODER))
-    items, step = Items(shard.name, decoded, np.arange(count)), 1 + size * count // len(text)
+    count = len(decoded(False))
+    items = Items(shard.name, decoded, np.arange(count), bool(re.match(r"\s*\[", text)))
+    step = 1 + size * count // len(text)
     for start in range(0, count, step):
         yield from until_used(Block(items[start : start + step], unparsed))
 
 
 def is_document(reader: LineReader, is_record: IsRecord | None) -> bool:
     """Whether the file is one value: spread over lines, or an array of records on one line."""
-    if reader.shard.suffix in _LINES_BY_NAME or reader.opening.startswith(b'{"'):
+    if reader.shard.suffix in LINES_BY_NAME or reader.opening.startswith(b'{"'):
         return False
     if reader.opening.startswith(b"[") and reader.first_line_exceeds(limits.MAX_DOCUMENT_SIZE):
         return True
@@ -89,10 +90,10 @@ def is_document(reader: LineReader, is_record: IsRecord | None) -> bool:
     return len(lines) == 1 and not (is_record and is_record(value))
 
 
-def _records(text: str, name: str, decoder: json.JSONDecoder) -> list[Any]:
+def _records(text: str, name: str, numbers_as_text: bool) -> list[Any]:
     """The items of an array, or objects that follow one another, as jq writes them."""
     records: list[Any] = []
-    end = 0
+    decoder, end = _NUMBERS_AS_TEXT if numbers_as_text else _DECODER, 0
     try:
         while start := _FILLED.search(text, end):
             if start[0] == "[" and not records:
@@ -110,7 +111,7 @@ def _records(text: str, name: str, decoder: json.JSONDecoder) -> list[Any]:
 def values_of(lines: JsonRows, *, numbers_as_text: bool = False) -> list[Any]:
     decoder = _NUMBERS_AS_TEXT if numbers_as_text else _DECODER
     if isinstance(lines, Items):
-        return list(map(lines.decoded(decoder).__getitem__, lines.indices.tolist()))
+        return list(map(lines.decoded(numbers_as_text).__getitem__, lines.indices.tolist()))
     values: list[Any] = []
     texts, decode = lines.checked().strings(), decoder.decode
     try:

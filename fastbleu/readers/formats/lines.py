@@ -6,6 +6,9 @@ from functools import partial
 import numpy as np
 
 from fastbleu import kernels
+from fastbleu.checks.files import (
+    StrayMark,
+)
 from fastbleu.errors import Hint, InputError, Option, counted
 from fastbleu.readers.formats.base import FileFormat, Source
 from fastbleu.readers.io.blocks import Blocks
@@ -22,8 +25,8 @@ _TAB = ord("\t")
 
 def _blocks(source: Source, shard: Shard, size: int) -> Blocks:
     with opened(shard, source.reading.encoding) as stream:
-        reader = LineReader(stream, shard, size, keep_marks=source.has_text)
-        if not source.is_literal and _is_json_object(reader.opening):
+        reader = LineReader(stream, shard, size, keep_marks=source.reading.as_is)
+        if not source.is_literal and is_json_object(reader.opening):
             raise InputError(
                 f"{shard.name} holds JSON Lines",
                 hint=Hint.naming(
@@ -35,7 +38,7 @@ def _blocks(source: Source, shard: Shard, size: int) -> Blocks:
         yield from reader.blocks(partial(_parse, source))
 
 
-def _is_json_object(opening: bytes) -> bool:
+def is_json_object(opening: bytes) -> bool:
     try:
         return opening.startswith(b'{"') and bool(json.loads(opening.partition(b"\n")[0]))
     except (ValueError, RecursionError):
@@ -45,8 +48,13 @@ def _is_json_object(opening: bytes) -> bool:
 def _parse(source: Source, lines: Lines) -> Parsed:
     texts, count = without_trailing_whitespace(lines.checked()), source.reading.num_refs
     if count == 1:
-        return source.supplying(texts)
-    return Parsed(references=[_split_at_tabs(lines, texts, count)])
+        parsed = source.supplying(texts)
+    else:
+        parsed = Parsed(references=[_split_at_tabs(lines, texts, count)])
+    if lines.first_mark and source.has_text:
+        problem = f"{lines.name}, line {lines.first_mark:,} opens with a byte order mark"
+        parsed.findings.append(StrayMark(problem, reading="such marks are dropped"))
+    return parsed
 
 
 def _split_at_tabs(lines: Lines, stripped: Texts, count: int) -> Cells:

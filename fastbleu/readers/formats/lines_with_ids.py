@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastbleu.arrays import offsets_of
+from fastbleu.arrays import Array, offsets_of
 from fastbleu.errors import Hint, InputError
 from fastbleu.readers.formats.base import Source
 from fastbleu.readers.io.blocks import Blocks
-from fastbleu.readers.io.cells import as_lines, whole_numbers
+from fastbleu.readers.io.cells import as_lines, opening_with, whole_numbers
 from fastbleu.readers.io.line_reader import LineReader, Lines
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.readers.io.shards import Shard
@@ -19,9 +19,13 @@ from fastbleu.readers.io.streams import opened
 from fastbleu.text.texts import Texts
 from fastbleu.tokenizers.units import without_trailing_whitespace
 
-_DIGIT, _LETTER = re.compile("[0-9]"), re.compile("[A-Za-z]")
-NAME = re.compile(r"(?=.*[0-9])[A-Za-z0-9][\w.+#/-]*", re.ASCII)
-_FEWEST_LINES = 3
+# An id has a digit. Without a letter, it has leading zeros or three parts, and is no date or range.
+_NAME = (
+    r"(?a)(?=.*\d)(?!\d{1,4}-\d\d?-\d{1,4}(?:T.*)?$)(?!\d+[A-Za-z]{1,3}$)"
+    r"(?:(?=.*[A-Za-z])[A-Za-z0-9][\w.+#/-]*"
+    r"|\d+(?:[-_]\d+){2,}|(?:\d+[-_](?=0\d\d)|\d+_|(?=0\d\d))\d+)"
+)
+_FEWEST_NUMBERS = 3
 
 
 class LinePattern(NamedTuple):
@@ -29,15 +33,24 @@ class LinePattern(NamedTuple):
 
     pattern: str  # of a line without its trailing whitespace
     example: str
+    comment: bytes = b""  # what opens a line to skip
+    keeps_ends: bool = False  # the pattern is given the trailing whitespace too
 
     def blocks(self, source: Source, shard: Shard, size: int) -> Blocks:
         with opened(shard, source.reading.encoding) as stream:
             reader = LineReader(stream, shard, size)
-            yield from reader.blocks(partial(self.parse, source), Lines.filled)
+            yield from reader.blocks(partial(self.parse, source), self.wanted)
+
+    def wanted(self, lines: Lines) -> Array:
+        wanted = lines.filled()
+        if self.comment:
+            wanted[opening_with(lines.raw, self.comment)] = False
+        return wanted
 
     def parse(self, source: Source, lines: Lines) -> Parsed:
         pattern = re.compile(f"(?m)^{self.pattern}$".encode())
-        data = as_lines(without_trailing_whitespace(lines.checked())).tobytes()
+        raw = lines.checked()
+        data = as_lines(raw if self.keeps_ends else without_trailing_whitespace(raw)).tobytes()
         found = pattern.findall(data)
         if len(found) != len(lines):
             row = next(i for i, line in enumerate(data.split(b"\n")) if not pattern.match(line))
@@ -46,7 +59,7 @@ class LinePattern(NamedTuple):
             _texts_of(list(map(itemgetter(pattern.groupindex[group] - 1), found)))
             for group in ("id", "text")
         )
-        return with_ids(source, ids, without_trailing_whitespace(texts))
+        return with_ids(source, *map(without_trailing_whitespace, (ids, texts)))
 
     def matches(self, lines: list[str]) -> list[re.Match[str]]:
         """Those of these lines that fit."""
@@ -72,21 +85,27 @@ def malformed(source: Source, where: str, example: str) -> InputError:
     )
 
 
-def all_named(matches: list[re.Match[str]], lines: int) -> bool:
-    """Whether each line has its own id. Years, as in "(2019)", and a list's numbers are none."""
-    ids = [match["id"] for match in matches]
-    if len(set(ids)) < lines or not all(map(NAME.fullmatch, ids)):
-        return False
-    if all(name.isdecimal() and len(name) < 10 for name in ids):
-        return lines >= _FEWEST_LINES and sorted(map(int, ids)) in (
-            list(range(first, first + lines)) for first in (0, 1)
-        )
-    # Names differ in their digits, and the words beside them mostly have none.
-    numbered = sum(bool(_DIGIT.search(match["text"].partition(" ")[0])) for match in matches)
-    telling = all(_LETTER.search(name) or len(re.findall("[-_]", name)) > 1 for name in ids)
-    dates = all(re.fullmatch(r"\d{1,4}-\d\d?-\d{1,4}(?:T.*)?", name) for name in ids)
-    long_enough = lines >= _FEWEST_LINES or (lines > 1 and all(re.search("[-_]", n) for n in ids))
-    return long_enough and telling and not dates and 2 * numbered < lines
+def look_like_ids(words: list[str]) -> bool:
+    """Whether most of these are names such as "utt-17", or they are the numbers from 0 or 1 on.
+
+    Years and other quantities are neither.
+    """
+    different = set(words)
+    if all(word.isdecimal() and len(word) < 10 for word in different):
+        numbers = sorted(map(int, different))
+        if numbers[:1] in ([0], [1]) and numbers[-1] - numbers[0] < len(numbers):
+            return len(numbers) >= _FEWEST_NUMBERS
+    names = list(filter(is_name, different))
+    in_series = len({re.sub(r"\d+", "", name) for name in names}) < len(names)
+    return (
+        len(names) > 1
+        and 2 * len(names) > len(different)
+        and (in_series or len(names) == len(different))
+    )
+
+
+def is_name(word: str) -> bool:
+    return bool(re.fullmatch(_NAME, word))
 
 
 def _texts_of(rows: list[bytes]) -> Texts:

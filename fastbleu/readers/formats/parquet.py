@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from fastbleu.errors import InputError, import_extra
-from fastbleu.readers.formats.arrow_rows import ArrowRows, is_list
 from fastbleu.readers.formats.base import FileFormat, Source
 from fastbleu.readers.formats.paths import AnyItems, Steps, no_column, paths_in, steps_to
 from fastbleu.readers.formats.tables import check_chosen, id_like, parse_rows
@@ -80,12 +79,14 @@ def whole_rows(shard: Shard) -> Iterator[Any]:
 
 
 def _parse(source: Source, steps: dict[str, Steps], watched: list[str], rows: _Rows) -> Parsed:
+    from fastbleu.readers.formats.arrow_rows import ArrowRows
+
     return parse_rows(source, ArrowRows(rows.batch, steps, rows.where), watched)
 
 
 def _outline(kind: Any) -> Any:
     """A record with the paths of this type."""
-    if is_list(kind):
+    if "list" in str(kind).partition("<")[0]:
         return AnyItems([_outline(kind.value_type)])
     if str(kind).startswith("struct<"):
         return {field.name: _outline(field.type) for field in kind}

@@ -4,12 +4,15 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from types import EllipsisType
 from typing import Any
 
 from fastbleu.errors import Hint, InputError
 
-# The keys and list indices that lead to a value, as one record spells them.
-Steps = tuple[str | int, ...]
+# The keys and list indices that lead to a value, as one record spells them. An ellipsis stands for
+# every item of a list, which a path spells `*`.
+Step = str | int | EllipsisType
+Steps = tuple[Step, ...]
 
 _LISTED_PATHS = 40
 _LISTED_ITEMS = 2
@@ -36,12 +39,30 @@ def follow(record: Any, path: str, where: str, hint: Hint | str | None = None) -
 
 
 def value_at(record: Any, steps: Steps) -> Any:
-    """A null on the way is the value."""
-    for step in steps:
+    """A null on the way is the value. Every item of a list gives one flat list."""
+    for at, step in enumerate(steps):
         if record is None:
             break
+        if step is ...:
+            rest = steps[at + 1 :]
+            values = [_value_or_null(item, rest) for item in record]
+            return [one for some in values for one in some or ()] if ... in rest else values
         record = record[step]
     return record
+
+
+def _value_or_null(item: Any, steps: Steps) -> Any:
+    """Steps that were found in one item of a list may not fit the others."""
+    for at, step in enumerate(steps):
+        if not isinstance(item, dict if isinstance(step, str) else list):
+            return None
+        if step is ...:
+            return value_at(item, steps[at:])
+        try:
+            item = item[step]  # type: ignore[index]
+        except LookupError:
+            return None
+    return item
 
 
 def steps_to(value: Any, path: str) -> Steps | None:
@@ -51,6 +72,8 @@ def steps_to(value: Any, path: str) -> Steps | None:
     for step, rest in _first_steps(value, path):
         if rest is None:
             return (step,)
+        if step is ...:
+            return _steps_into_items(value, rest)
         if (
             further := steps_to(value[0 if isinstance(value, AnyItems) else step], rest)
         ) is not None:
@@ -58,15 +81,28 @@ def steps_to(value: Any, path: str) -> Steps | None:
     return None
 
 
+def _steps_into_items(items: list[Any], path: str) -> Steps | None:
+    """The longest steps that some item has. An empty list has every path."""
+    best: Steps | None = None if items else ()
+    for item in items:
+        if (steps := steps_to(item, path)) is not None and (best is None or len(steps) > len(best)):
+            best = steps
+            if is_whole(steps, path):
+                break
+    return None if best is None else (..., *best)
+
+
 def is_whole(steps: Steps, path: str) -> bool:
     """Whether these steps go all the way, rather than end at a null."""
     return sum(str(step).count(".") + 1 for step in steps) > path.count(".")
 
 
-def _first_steps(value: Any, path: str) -> Iterator[tuple[str | int, str | None]]:
+def _first_steps(value: Any, path: str) -> Iterator[tuple[Step, str | None]]:
     if isinstance(value, list):
         index, dot, rest = path.partition(".")
-        if _INDEX.fullmatch(index) and (
+        if index == "*":
+            yield ..., rest if dot else None
+        elif _INDEX.fullmatch(index) and (
             isinstance(value, AnyItems) or -len(value) <= int(index) < len(value)
         ):
             yield int(index), rest if dot else None

@@ -4,11 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fastbleu.checks.files import (
-    NoAnswer,
-    SeveralFilters,
-)
-from fastbleu.checks.findings import Finding
+from fastbleu.checks.findings import Fault, Finding
 from fastbleu.errors import Hint, Option
 from fastbleu.readers.formats.base import Source
 from fastbleu.readers.formats.json_values import JsonRows, values_of
@@ -20,7 +16,7 @@ _NOT_THE_MODEL = ("system", "developer", "user", "human", "tool")
 
 def findings_in_records(source: Source, first: dict[str, Any], lines: JsonRows) -> list[Finding]:
     """`first` is the file's first record, and `lines` are any of its rows."""
-    if (column := source.reading.hyp_column) is None or source.is_alone:
+    if (column := source.reading.hyp_column) is None or source.is_alone or source.reading.as_is:
         return []
     return _several_filters(source, first, lines) + _no_answer(column, lines)
 
@@ -37,9 +33,9 @@ def _several_filters(source: Source, first: dict[str, Any], lines: JsonRows) -> 
     if (other := last.get("filter", first["filter"])) == first["filter"]:
         return []
     return [
-        SeveralFilters(
+        Fault(
             f"the documents are there once for each filter, such as {first['filter']!r:.60} and "
-            f"{other!r:.60}, and are all scored together",
+            f"{other!r:.60}, and would all be scored together",
             place=source.name,
             hint=Hint.naming("score each filter with {}", Option("group_by", "filter")),
         )
@@ -54,7 +50,7 @@ def _no_answer(column: str, lines: JsonRows) -> list[Finding]:
     for row, record in enumerate(records):
         if (role := _role(record, steps := _whole_steps(record, column))) in _NOT_THE_MODEL:
             return [
-                NoAnswer(
+                Fault(
                     f"the message at {column!r} has the role {role!r}, so it is no model's answer",
                     place=sample.where(row),
                     hint=_answer_hint(records, steps),

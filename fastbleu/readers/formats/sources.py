@@ -1,14 +1,19 @@
 """What a caller's paths stand for: their shards, their formats, and the columns wanted of each."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 
 from fastbleu.errors import Hint, InputError, Option, check_choice, counted
 from fastbleu.readers.formats.base import FileFormat, Source
-from fastbleu.readers.formats.batches import lacks_column
+from fastbleu.readers.formats.batches import blocks_of, lacks_column
 from fastbleu.readers.formats.catalogue import FORMATS, format_by_suffix
 from fastbleu.readers.formats.json_lines import JSON_LINES
-from fastbleu.readers.formats.lines import LINES
+from fastbleu.readers.formats.keyed import KEYED
+from fastbleu.readers.formats.lines import LINES, is_json_object
+from fastbleu.readers.formats.lines_with_ids import look_like_ids
+from fastbleu.readers.formats.spotting import spotted
+from fastbleu.readers.io.line_reader import first_lines
 from fastbleu.readers.io.locations import STDIN as STDIN
 from fastbleu.readers.io.locations import Location as Location
 from fastbleu.readers.io.locations import check_stdin_once
@@ -23,9 +28,11 @@ def sources_of(
 
     If no references are named, they are in the hypotheses' own file.
     """
+    check_stdin_once([hypothesis, *references, reading.groups])
+    shared = reference_sources(references, reading) if references else []
     first = hypothesis_source(hypothesis, reading)
     if references:
-        sources = [first, *reference_sources(references, reading)]
+        sources = [first, *shared]
     elif first.format.both_sides:
         targets = replace(first, has_hypotheses=False).asking(missing="error")
         sources = [first, targets]
@@ -37,7 +44,7 @@ def sources_of(
         names = " and ".join(["{}"] * len(columns))
         raise InputError(
             "no references were given",
-            hint=Hint.naming(f"name reference files, or a table's columns with {names}", *columns),
+            hint=Hint.naming(f"name them first, or name a table's columns with {names}", *columns),
         )
     sources = with_columns(sources, reading)
     twice = first.format.both_sides is not None and not references  # yet it is read only once
@@ -72,6 +79,18 @@ def leader_of(sources: Sequence[Source]) -> int:
     return next(apart, 0)
 
 
+def taking_part(sources: Sequence[Source]) -> list[int]:
+    """The files to join, with the leader first. The others follow it by position."""
+    leader = leader_of(sources)
+    others = [index for index in range(len(sources)) if index != leader]
+    if sources[leader].format.is_ranked:
+        return [leader, *others]
+    if sources[leader].has_ids:
+        return [leader, *(index for index in others if sources[index].has_ids)]
+    others = [i for i in others if sources[i].has_ids and not sources[i].format.has_local_ids]
+    return [leader, *others] if others else []
+
+
 def with_columns(sources: Sequence[Source], reading: Reading) -> list[Source]:
     """Ask the tables that have them for the columns to keep and to group by, and add any labels."""
     sources = list(sources)
@@ -87,15 +106,57 @@ def with_columns(sources: Sequence[Source], reading: Reading) -> list[Source]:
         index = _supplier(sources, column, range(len(sources)), "to keep")
         kept = sources[index].reading.keep_columns
         sources[index] = sources[index].asking(keep_columns=(*kept, column))
-    if reading.group_by is not None:
+    if reading.group_by is not None and reading.groups is None:
         # References first, since they have a row even where a hypothesis is absent.
         index = _supplier(sources, reading.group_by, [*range(1, len(sources)), 0], "to group by")
         sources[index] = sources[index].asking(group_by=reading.group_by)
     if keep_ids:
         sources[leader_of(sources)] = sources[leader_of(sources)].asking(keep_ids=True)
     if reading.groups is not None:
-        sources.append(side_source(reading.groups, reading.encoding))
+        has_ids = reading.id_column is not None or any(source.has_ids for source in sources)
+        sources.append(_label_source(reading.groups, reading, has_ids))
     return sources
+
+
+def _label_source(location: Location, reading: Reading, has_ids: bool) -> Source:
+    """A table, lines with an id and a label, or labels alone. The segments may have ids too."""
+    source = side_source(location, reading.encoding)
+    found, lines = (
+        format_by_suffix(source.shards[0]),
+        first_lines(source.shards[0], reading.encoding),
+    )
+    if not (found and found.has_columns):
+        found = JSON_LINES if lines and is_json_object(lines[0].encode()) else None
+    if reading.group_by is not None:
+        if found is None and not source.shards[0].is_stream:
+            raise InputError(
+                f"{source.name} is no table, so it has no column {reading.group_by!r}",
+                hint=Hint.naming("leave out {} or {}", Option("group_by"), Option("groups")),
+            )
+        table = replace(source, format=found or JSON_LINES).asking(
+            group_by=reading.group_by, quoting=reading.quoting, no_header=reading.no_header
+        )
+        return table.asking(id_column=_id_column(table, reading.id_column)) if has_ids else table
+    if found:
+        hint = Hint.naming("name the column of its labels with {}", Option("group_by"))
+        raise InputError(f"{source.name} is a table", hint=hint)
+    keys = [words[0] for line in lines if len(words := line.split()) > 1]
+    if lines and len(set(keys)) == len(lines) and (has_ids or look_like_ids(keys)):
+        return replace(source, format=KEYED._replace(has_local_ids=True))
+    return source
+
+
+def _id_column(table: Source, named: str | None) -> str | None:
+    """The column by which a table of labels is joined: the one named, or else its own ids."""
+    if named is not None and not lacks_column(table, named):
+        return named
+    if table.shards[0].is_stream:
+        return None
+    with closing(blocks_of(replace(table, watches_ids=True))) as blocks:
+        columns = next((block.parsed().id_like for block in blocks), {})
+    return next(
+        (name for name, ids in columns.items() if len(set(ids.strings())) == len(ids)), None
+    )
 
 
 def side_source(location: Location, encoding: str) -> Source:
@@ -121,14 +182,15 @@ def hypothesis_source(location: Location, reading: Reading) -> Source:
         source = replace(source, format=FORMATS[reading.table_format])  # no other file can be meant
     if not source.is_table and reading.hyp_column is not None:
         raise _needs_table(source)
-    return replace(source, watches_ids=bool(reading.ref_columns) and reading.id_column is None)
+    watches = bool(reading.ref_columns) and reading.id_column is None
+    return spotted(replace(source, watches_ids=watches))
 
 
 def reference_sources(locations: Sequence[Location], reading: Reading) -> list[Source]:
     if not locations:
         raise InputError("no references were given", hint="name one or more reference files")
     wanted = _for_references(reading)
-    sources = [_source(location, wanted, False, "ref_encoding") for location in locations]
+    sources = [spotted(_source(location, wanted, False, "ref_encoding")) for location in locations]
     tables = sum(source.is_table for source in sources)
     if reading.ref_columns and not tables:
         raise _needs_table(sources[0])
@@ -211,4 +273,7 @@ def _format(shard: Shard, reading: Reading) -> FileFormat:
         return named
     if shard.suffix == ".tsv" and reading.num_refs > 1 and not has_column:
         return LINES
-    return format_by_suffix(shard) or (JSON_LINES if has_column else LINES)
+    found = format_by_suffix(shard)
+    if found and found.has_ids and reading.as_is:
+        return LINES
+    return found or (JSON_LINES if has_column else LINES)

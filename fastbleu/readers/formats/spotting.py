@@ -1,97 +1,110 @@
-"""Signs, in the lines that open a plain file, that it holds more than text."""
+"""What the lines that open a file show of its format, where nothing else says what that is."""
 
-from fastbleu.checks.files import OtherFormat, StrayMark, lists_as_text
-from fastbleu.checks.findings import Caveat, Finding
+from dataclasses import replace
+
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.files import SpottedFormat
+from fastbleu.checks.findings import Caveat, Fault, Finding
 from fastbleu.errors import Hint, Option
 from fastbleu.readers.formats.base import FileFormat, Source
-from fastbleu.readers.formats.catalogue import FORMATS
-from fastbleu.readers.io.line_reader import Lines
-from fastbleu.text.texts import Texts
-from fastbleu.tokenizers.units import without_trailing_whitespace
-
-_SAMPLED_LINES = 100
-_SAMPLED_BYTES = 1 << 14
+from fastbleu.readers.formats.catalogue import FORMATS, format_by_suffix
+from fastbleu.readers.io.line_reader import first_lines
 
 
-def format_of(opening: list[str]) -> FileFormat | None:
-    """The format that these lines seem to have, if it is not plain text."""
-    if not (lines := [line for line in opening if line]):
+def spotted(source: Source) -> Source:
+    """The source in the format that its lines unmistakably have. Where they may have one, an error.
+
+    The file is still unread afterwards.
+    """
+    reading = source.reading
+    is_open = source.format.is_plain or (source.is_table and not source.text_columns)
+    if not is_open or reading.table_format == source.format.name:
+        return source
+    lines = first_lines(source.shards[0], reading.encoding)
+    if (found := format_of(lines)) and not reading.as_is:
+        note = SpottedFormat(
+            f"{source.name} is {found.what}",
+            reading=f"it is read in the format {found.name}",
+            shared=True,
+        )
+        return replace(source, format=found, findings=(note,))
+    return (
+        replace(source, findings=check_plain(source, lines)) if source.format.is_plain else source
+    )
+
+
+def format_of(lines: list[str]) -> FileFormat | None:
+    """The format that a file with these opening lines can only have."""
+    if not (lines := list(filter(None, lines))):
         return None
     return next((one for one in FORMATS.values() if one.spots and one.spots(lines)), None)
 
 
-def findings_in_lines(source: Source, lines: Lines) -> list[Finding]:
-    findings = stray_marks(lines)
-    if lines.numbers[0] > 1:
-        return findings
-    if doubt := other_format(source, lines):
-        return [*findings, doubt]
-    texts = without_trailing_whitespace(lines.raw[:_SAMPLED_LINES])
-    if not source.is_literal:
-        findings += lists_as_text(lines.name, texts)
-    return findings if source.has_hypotheses else findings + _tabs(source, lines.name, texts)
+def check_plain(source: Source, lines: list[str]) -> tuple[Finding, ...]:
+    """Refuse a file that is to be read as plain text, if its opening lines seem to hold more."""
+    if source.is_literal or not lines:
+        return ()
+    if source.reading.as_is:
+        named = format_by_suffix(source.shards[0])
+        found = named if named and named.has_ids else format_of(lines)
+        return (_markup_as_text(source, found),) if found else ()
+    found = format_of(lines) or next(
+        (one for one in FORMATS.values() if one.may_be and one.may_be(lines)), None
+    )
+    references = source.reading.num_refs
+    if found and (references == 1 or lines[0].count("\t") >= references):
+        Collector().report([_ids_or_words(source, found, lines)])
+    findings = () if source.has_hypotheses else _tabs(source, lines)
+    Collector().report(finding for finding in findings if isinstance(finding, Fault))
+    return findings
 
 
-def other_format(source: Source, lines: Lines) -> OtherFormat | None:
-    """If the lines that open a file seem to hold more than text."""
-    if lines.numbers[0] > 1 or source.is_literal:
-        return None
-    opening = without_trailing_whitespace(lines.raw[:_SAMPLED_LINES]).openings(_SAMPLED_BYTES)
-    found, references = format_of(opening), source.reading.num_refs
-    if found is None or (references > 1 and opening[0].count("\t") < references):
-        return None
-    tabbed = 2 * sum(line.count("\t") > 1 for line in opening) > len(opening)
-    if tabbed and not found.is_ranked:
-        return _table_without_header(source, lines.name, opening)
-    return OtherFormat(
-        f"{lines.name} looks like {found.what}, whose ids are scored as words",
-        hint=Hint.naming(
-            "read it with {}, or as plain text with {}",
-            source.option("format", found.name),
-            source.option("format", "lines"),
-        ),
+def _markup_as_text(source: Source, found: FileFormat) -> Caveat:
+    return Caveat(
+        f"{source.name} looks like {found.what}, and is scored as plain text, ids and all",
+        hint=Hint.naming("to score its segments, pass {}", source.option("format", found.name)),
+        shared=True,
     )
 
 
-def _table_without_header(source: Source, name: str, opening: list[str]) -> OtherFormat:
-    """Read as `keyed`, all the columns after the id would be one text."""
-    rows = (enumerate(line.split("\t"), 1) for line in opening)
+def _ids_or_words(source: Source, found: FileFormat, lines: list[str]) -> Fault:
+    plain = Option("table_format", "lines")
+    if found.is_ranked or 2 * sum(line.count("\t") > 1 for line in lines) <= len(lines):
+        return Fault(
+            f"{source.name} looks like {found.what}, as in {lines[0]!r:.60}",
+            hint=Hint.naming(
+                "read this file with {} or all with {}, or as plain text with {}",
+                source.option("format", found.name),
+                Option("table_format", found.name),
+                plain,
+            ),
+        )
+    # Read as lines with ids, all the columns after the first would be one text.
+    rows = (enumerate(line.split("\t"), 1) for line in lines)
     column = min((number for row in rows for number, cell in row if " " in cell), default=2)
-    return OtherFormat(
-        f"{name} looks like a table without a header, whose ids and columns are scored as one text",
+    return Fault(
+        f"{source.name} looks like a table without a header, with ids in its first column",
         hint=Hint.naming(
             "choose the column, as in {} {} {}, or read it as plain text with {}",
             source.option("format", "tsv"),
             Option("no_header", True),
             source.option("column", str(column)),
-            source.option("format", "lines"),
+            plain,
         ),
     )
 
 
-def stray_marks(lines: Lines) -> list[Finding]:
-    if not len(marked := lines.marked()):
-        return []
-    return [
-        StrayMark(
-            f"{lines.where(marked[0])} opens with a byte order mark, which is scored as part of "
-            "its first word",
-            hint="if files were joined, remove the marks, or name the files with a pattern",
-        )
-    ]
-
-
-def _tabs(source: Source, name: str, texts: Texts) -> list[Finding]:
-    tabs = [text.count("\t") for text in texts.openings(_SAMPLED_BYTES) if text]
-    if min(tabs, default=0) < source.reading.num_refs:
-        return []
-    return [
-        Caveat(
-            f"the lines of {name} hold tabs that are scored as spaces",
-            hint=Hint.naming(
-                "if they separate references, pass {}; if the first field is an id, {}",
-                Option("num_refs", min(tabs) + 1),
-                source.option("format", "keyed"),
-            ),
-        )
-    ]
+def _tabs(source: Source, lines: list[str]) -> tuple[Finding, ...]:
+    """As many tabs on every line separate columns. Others may be mere whitespace."""
+    tabs = [line.lstrip().count("\t") for line in lines]
+    if min(tabs) < source.reading.num_refs:
+        return ()
+    kind = Fault if len(tabs) > 1 and min(tabs) == max(tabs) else Caveat
+    hint = Hint.naming(
+        "if they separate references, pass {}; if the first field is an id, {}; "
+        "if they are spaces, {}",
+        Option("num_refs", min(tabs) + 1),
+        source.option("format", "keyed"),
+        source.option("format", "lines"),
+    )
+    return (kind(f"the lines of {source.name} hold tabs", hint=hint, shared=True),)

@@ -12,7 +12,7 @@ import numpy as np
 
 from fastbleu.errors import Hint, InputError, Option
 from fastbleu.inputs.containers import is_missing
-from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.base import IF_ABSENT, Source
 from fastbleu.readers.formats.paths import listed, paths_in
 from fastbleu.readers.io.cells import Cells
 from fastbleu.readers.io.parsed import Parsed
@@ -23,7 +23,8 @@ from fastbleu.tokenizers.units import without_trailing_whitespace
 WHOLE_RECORD = ""
 
 _SHOWN_CHARACTERS = 60
-_ID_LIKE = re.compile(r"(?i:(?:.*[ _.-])?(?:id|idx|index|uid|uuid|guid|qid)|key)|.*[a-z]I[dD]")
+_ID_LIKE = r"(?i:(?:.*[ _.-])?(?:id|idx|index|uid|uuid|guid|qid)|key)|.*[a-z]I[dD]"
+_MOST_WATCHED = 16
 
 
 class Rows(Protocol):
@@ -38,9 +39,10 @@ class Rows(Protocol):
 
 
 def id_like(source: Source, names: Sequence[str]) -> list[str]:
-    """The columns to compare with those of another table."""
-    counts = Counter(names if source.watches_ids else ())
-    return [name for name, n in counts.items() if n == 1 and _ID_LIKE.fullmatch(name.strip())]
+    """The columns to compare with those of another table, with the plainest name first."""
+    counts = Counter(names if source.watches_ids and not source.reading.as_is else ())
+    alike = [name for name, n in counts.items() if n == 1 and re.fullmatch(_ID_LIKE, name.strip())]
+    return sorted(alike, key=lambda name: (len(name), name))[:_MOST_WATCHED]
 
 
 def check_chosen(source: Source, found: Sequence[str], where: str) -> None:
@@ -64,11 +66,10 @@ def parse_rows(source: Source, rows: Rows, watched: Sequence[str]) -> Parsed:
     if reading.hyp_column is not None:
         column = reading.hyp_column
         cells = _pools(source, rows, column) if source.has_pools else _single(rows, column)
-        if reading.missing == "empty":
+        if reading.allows_absent:
             parsed.absent = cells.lengths == 0
         else:
-            hint = Hint.naming("to score it as empty, pass {}", Option("missing", "empty"))
-            _refuse_nulls(rows, column, cells, hint)
+            _refuse_nulls(rows, column, cells)
         if source.has_pools:
             parsed.candidates = cells.at_least_one()
         else:
@@ -94,7 +95,7 @@ def _pools(source: Source, rows: Rows, column: str) -> Cells:
         if type(pool) is list and len(pool) == 1 and type(pool[0]) is list:
             pool = pool[0]
         is_strings = type(pool) is list and set(map(type, pool)) <= {str}
-        if not is_strings or not (pool or source.reading.missing == "empty"):
+        if not is_strings or not (pool or source.reading.allows_absent):
             if column == WHOLE_RECORD and type(cell) is dict:
                 check_chosen(source.asking(hyp_column=None), paths_in(cell), rows.where(row))
             shown = json.dumps(cell, default=repr)[:_SHOWN_CHARACTERS]
@@ -118,10 +119,11 @@ def _single(rows: Rows, column: str) -> Cells:
     cells = rows.cells(column)
     if cells.counts is not None and (several := cells.counts > 1).any():
         row = int(several.argmax())
+        first = column.replace("*", "0") if "*" in column else f"{column}.0"
         raise InputError(
             f"{rows.where(row)} has a list of {cells.counts[row]:,} strings in the column "
             f"{column!r}, where one belongs",
-            hint=f"choose one by its index, as in {column + '.0'!r}",
+            hint=f"choose one by its index, as in {first!r}",
         )
     return cells
 
@@ -135,9 +137,9 @@ def _ids(rows: Rows, column: str) -> Texts:
     return ids
 
 
-def _refuse_nulls(rows: Rows, column: str, cells: Cells, hint: Hint) -> None:
+def _refuse_nulls(rows: Rows, column: str, cells: Cells) -> None:
     if cells.counts is not None and not cells.counts.all():
         where = rows.where(int(cells.counts.argmin()))
         raise InputError(
-            f"{where} has null in the column {column!r}, where text belongs", hint=hint
+            f"{where} has null in the column {column!r}, where text belongs", hint=IF_ABSENT
         )

@@ -1,19 +1,49 @@
-"""The transcripts of sclite and Tercom, with an id in brackets at the end of each line."""
+"""The transcripts of sclite, Sphinx and Tercom, with an id in brackets at the end of each line."""
+
+import re
+from collections import Counter
 
 from fastbleu.readers.formats.base import FileFormat
-from fastbleu.readers.formats.lines_with_ids import LinePattern, all_named
+from fastbleu.readers.formats.lines_with_ids import LinePattern, look_like_ids
 
-_LINE = LinePattern(r"(?P<text>.*)\((?P<id>[^()\s]+)(?: +-?[0-9]+)?\)", "text (utt-17)")
+# Sphinx writes a score after the id.
+_LINE = LinePattern(
+    r"(?P<text>.*)\((?P<id>[^()\s]+)(?: +-?[0-9.]+)?\)", "text (utt-17)", comment=b";;"
+)
+
+# The lines of one id are its references.
+_MOST_LINES_OF_AN_ID = 16
+
+
+def _ids(lines: list[str]) -> list[str]:
+    """The distinct ids, if every line ends in one that stands apart from its text."""
+    lines = [line for line in lines if not line.startswith(";;")]
+    if not all(line.endswith(")") for line in lines):
+        return []
+    ids = [one["id"] for one in _LINE.matches(lines) if not one["text"][-1:].strip()]
+    different = list(dict.fromkeys(ids))
+    return different if len(lines) == len(ids) <= _MOST_LINES_OF_AN_ID * len(different) else []
+
+
+def _may_be(lines: list[str]) -> bool:
+    return look_like_ids(_ids(lines))
 
 
 def _spots(lines: list[str]) -> bool:
-    return all_named(_LINE.matches(lines), len(lines))
+    """Ids come in series or in parts, unlike the formulas in "water (H2O)" and "ozone (O3)"."""
+    ids = _ids(lines)
+    series = Counter(re.sub(r"\d+", "", name) for name in ids)
+    plain = sum(series[re.sub(r"\d+", "", name)] == 1 and "_" not in name for name in ids)
+    return look_like_ids(ids) and 2 * plain < len(ids)
 
 
 TRN = FileFormat(
     "trn",
     "a transcript with an id at the end of each line",
     _LINE.blocks,
+    (".trn",),
     spots=_spots,
+    may_be=_may_be,
     has_ids=True,
+    ignores_case=True,
 )

@@ -18,7 +18,7 @@ from fastbleu.readers.io.blocks import Block, Blocks
 from fastbleu.readers.io.cells import as_lines, opening_with
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.readers.io.shards import Shard
-from fastbleu.readers.io.streams import undecodable
+from fastbleu.readers.io.streams import head_of, undecodable
 from fastbleu.text.texts import Texts
 from fastbleu.tokenizers.units import without_trailing_whitespace
 
@@ -32,6 +32,8 @@ _WORTH_A_KERNEL = 1 << 19
 
 # The bytes of a byte order mark and a final newline.
 _FINAL = 4
+
+_SAMPLED_LINES, _SAMPLED_WIDTH, _SAMPLED_BYTES = 100, 1 << 14, 1 << 17
 
 _SIGNATURES = {
     b"\x1f\x8b": "compressed with gzip: give it the suffix .gz, or pipe it through zcat",
@@ -52,6 +54,7 @@ class Lines:
     shard: Shard
     raw: Texts
     numbers: Int64s
+    first_mark: int = 0  # the first line so far, after line 1, that lost a byte order mark
 
     @property
     def name(self) -> str:
@@ -61,7 +64,7 @@ class Lines:
         return len(self.numbers)
 
     def __getitem__(self, rows: slice | Array) -> "Lines":
-        return Lines(self.shard, self.raw[rows], self.numbers[rows])
+        return Lines(self.shard, self.raw[rows], self.numbers[rows], self.first_mark)
 
     def where(self, row: int) -> str:
         return f"{self.name}, line {self.numbers[row]:,}"
@@ -75,10 +78,6 @@ class Lines:
         except UnicodeDecodeError as error:
             raise undecodable_in(self.shard, data[: sound + error.start], self.numbers[0]) from None
         return self.raw
-
-    def marked(self) -> Int64s:
-        """The rows that open with a byte order mark."""
-        return opening_with(self.raw, codecs.BOM_UTF8)
 
     def end_to_end(self) -> Bytes:
         """The checked rows, each with its newline. They are copied only if they have gaps."""
@@ -123,7 +122,7 @@ class LineReader:
         self.shard, self.name, self._keep_marks = shard, shard.name, keep_marks
         self.lines_before = shard.lines_before
         self._stream, self._size = stream, size
-        self._at_start, self._ended = not shard.start, False
+        self._at_start, self._ended, self._first_mark = not shard.start, False, 0
         opening = b""
         if self._at_start:
             opening = stream.readline(_OPENING).removeprefix(codecs.BOM_UTF8)
@@ -169,12 +168,13 @@ class LineReader:
         np.add(found.ends[:-1], 1, out=starts[1:])
         numbers[1:] = found.lines[:-1]
         numbers += self.lines_before + 1
-        lines = Lines(self.shard, Texts(self._data, starts, found.ends), numbers)
-        if not self._keep_marks:
-            starts[lines.marked()] += len(codecs.BOM_UTF8)
-        if self._at_start and not self.lines_before and lines:
+        raw = Texts(self._data, starts, found.ends)
+        if not self._keep_marks and len(marked := opening_with(raw, codecs.BOM_UTF8)):
+            starts[marked] += len(codecs.BOM_UTF8)
+            self._first_mark = self._first_mark or int(numbers[marked[0]])
+        if self._at_start and not self.lines_before and len(raw):
             self._check_line_ends(int(found.ends[0]))
-        return lines
+        return Lines(self.shard, raw, numbers, self._first_mark)
 
     def opening_lines(self, count: int) -> Lines:
         """The first `count` lines, or fewer if they are very long. They stay unused."""
@@ -277,6 +277,33 @@ class LineReader:
                 break
         self._stream.seek(position)
         return size
+
+
+def whole_text(reader: LineReader, what: str, hint: str) -> str:
+    """All of an unread file. Past the limit, the error says that it is `what`, with the `hint`."""
+    if (text := reader.text(limits.MAX_DOCUMENT_SIZE)) is None:
+        limit = f"the limit of {limits.MAX_DOCUMENT_SIZE:,} bytes"
+        raise InputError(f"{reader.name} is {what}, past {limit}", hint=hint)
+    return text
+
+
+def first_lines(shard: Shard, encoding: str) -> list[str]:
+    """A sample of the lines that open a file, without the blank ones. They can be read again.
+
+    Whatever is wrong with the file is left for its reader to report.
+    """
+    try:
+        data = head_of(shard, encoding, _SAMPLED_BYTES)
+    except (OSError, InputError):
+        return []
+    lines = data.split(b"\n", _SAMPLED_LINES)
+    if len(lines) > _SAMPLED_LINES or (len(lines) > 1 and len(data) >= _SAMPLED_BYTES):
+        lines.pop()  # it is the rest of the file, or a part of a line
+    texts = (
+        line[:_SAMPLED_WIDTH].removeprefix(codecs.BOM_UTF8).decode(errors="ignore").rstrip()
+        for line in lines
+    )
+    return list(filter(None, texts))
 
 
 def unclosed_quote(where: str) -> InputError:

@@ -7,14 +7,20 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from fastbleu.errors import Hint, InputError, Option
 from fastbleu.readers.io.locations import STDIN
 from fastbleu.readers.io.shards import Shard
 
 _STEP = 1 << 16
+
+# What `head_of` took from stdin, for its next reader.
+_stdin_heads: WeakKeyDictionary[Any, bytes] = WeakKeyDictionary()
 
 
 def is_utf8(encoding: str) -> bool:
@@ -47,9 +53,10 @@ def opened(shard: Shard, encoding: str) -> Iterator[io.BufferedIOBase]:
     with ExitStack() as stack:
         stream: Any
         if shard.path == STDIN:
-            if sys.stdin is None:
-                raise InputError("stdin is closed: name a file")
-            stream = sys.stdin.buffer
+            stream = _stdin()
+            if head := _stdin_heads.pop(stream, None):
+                rest = iter(partial(stream.read, _STEP), b"")
+                stream = io.BufferedReader(_Stream(chain([head], rest)))
         else:
             stream = stack.enter_context(Path(shard.path).open("rb"))
         if shard.compression:
@@ -59,6 +66,28 @@ def opened(shard: Shard, encoding: str) -> Iterator[io.BufferedIOBase]:
         if not is_utf8(encoding):
             stream = io.BufferedReader(_Stream(_transcoded(stream, shard, encoding)))
         yield stream
+
+
+def head_of(shard: Shard, encoding: str, size: int) -> bytes:
+    """Up to about `size` bytes from the start of a file, which `opened` will give again.
+
+    Nothing is taken from a terminal, or from a pipe other than stdin.
+    """
+    if not shard.is_stream:
+        with opened(shard, encoding) as stream:
+            return stream.read(size)
+    if shard.path != STDIN or (stdin := _stdin()).isatty():
+        return b""
+    if stdin not in _stdin_heads:
+        _stdin_heads[stdin] = stdin.read(size)
+    head = _stdin_heads[stdin]
+    return head if is_utf8(encoding) else head.decode(encoding, "ignore").encode()
+
+
+def _stdin() -> Any:
+    if sys.stdin is None:
+        raise InputError("stdin is closed: name a file")
+    return sys.stdin.buffer
 
 
 @contextmanager

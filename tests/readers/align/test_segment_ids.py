@@ -1,7 +1,9 @@
 """Segments joined on their ids, in any order."""
 
+import csv
 import io
 import json
+import os
 import sys
 import tracemalloc
 from pathlib import Path
@@ -86,7 +88,6 @@ def test_an_id_that_does_not_pair_is_named(order):
         (order, less, "hyp.jsonl has the id '17', which ref.jsonl lacks"),
         ([*order, 17], range(40), "hyp.jsonl has the id '17' more than once"),
         ([17, 17, *less], range(40), "hyp.jsonl has the id '17' more than once"),
-        (order, [*range(40), 17], "ref.jsonl has the id '17' more than once"),
     ]:
         with pytest.raises(fb.InputError, match=cause):
             score(hypotheses(ours), references(theirs), **JOIN)
@@ -129,15 +130,16 @@ def test_missing_hypotheses_are_empty_and_counted(command):
 @pytest.mark.parametrize(
     ("key", "suffix"), [("id", "jsonl"), ("doc_id", "csv"), ("idx", "parquet")]
 )
-def test_tables_that_disagree_in_an_id_get_a_warning(command, key, suffix):
+def test_tables_that_disagree_in_an_id_are_refused(command, key, suffix):
     columns = {"hyp_column": "h", "ref_column": "r"}
     theirs = references(name=f"ref.{suffix}", key=key)
     assert_scores(score(hypotheses(range(40), key=key), theirs, **columns))
     ours = hypotheses([*range(37), 38, 37, 39], key=key)
-    with pytest.warns(fb.InputWarning, match=f"row 38 .* '38' and '37'.*id_column='{key}'"):
+    with pytest.raises(fb.InputError, match=f"row 38 .* '38' and '37'.*id_column='{key}'"):
         score(ours, theirs, **columns)
     assert f"--id-column {key}" in command("sweep", theirs, "-i", ours, *FLAGS[:4])[2]
     assert_scores(score(ours, theirs, id_column=key, **columns))
+    assert fb.score_files(ours, theirs, [fb.BLEU(as_is=True)], **columns)[0].score < BLEU.score
 
 
 def test_ids_of_other_things_get_no_warning():
@@ -220,3 +222,76 @@ def test_memory(monkeypatch, step, most):
         assert tracemalloc.get_traced_memory()[1] < most * Path("hyp.txt").stat().st_size
     finally:
         tracemalloc.stop()
+
+
+def test_a_servers_own_ids_say_nothing_of_the_order():
+    ours = save_table("hyp.jsonl", ({"id": f"call-{i}", "h": h} for i, h in enumerate(HYPOTHESES)))
+    with pytest.warns(fb.InputWarning, match="same order"):
+        assert_scores(score(ours, references(), hyp_column="h", ref_column="r"))
+
+
+def test_only_the_shared_ids_are_scored_if_asked(command):
+    rows = [{"id": i, "h": None if i == 33 else HYPOTHESES[i]} for i in SHUFFLED if i >= 25]
+    files, kept = (save_table("hyp.jsonl", rows), references()), [*range(25, 33), *range(34, 40)]
+    assert "--missing skip" in command(files[1], "-i", hypotheses(kept, "some.jsonl"), *FLAGS)[2]
+    labels = save("groups.txt", range(40))
+    with pytest.warns(fb.InputWarning, match="left out 26 of 40 segments"):
+        result = score(*files, missing="skip", groups=labels, **JOIN)
+    assert_scores(result, *([side[i] for i in kept] for side in (HYPOTHESES, REFERENCES)))
+    assert list(result.by()) == list(map(str, kept))
+    with pytest.warns(fb.InputWarning, match="left out 2 ids of hyp.jsonl, which ref.jsonl lacks"):
+        assert_scores(score(hypotheses([98, *SHUFFLED, 99]), files[1], missing="skip", **JOIN))
+    with pytest.warns(fb.InputWarning), pytest.raises(fb.InputError, match="none of the 40"):
+        score(hypotheses([99]), files[1], missing="skip", **JOIN)
+
+
+def test_null_hypotheses_are_skipped_without_ids():
+    rows = ({"h": h if i % 2 else None, "r": REFERENCES[i]} for i, h in enumerate(HYPOTHESES))
+    with pytest.warns(fb.InputWarning, match="left out 20 of 40"):
+        result = score(
+            save_table("a.jsonl", rows), None, hyp_column="h", ref_column="r", missing="skip"
+        )
+    assert_scores(result, HYPOTHESES[1::2], REFERENCES[1::2])
+
+
+SEVERAL = [[f"{text} {n}" for n in range(1 + i % 3)] for i, text in enumerate(REFERENCES)]
+
+
+@pytest.mark.parametrize("name", ["ref.csv", "ref.parquet", "ref.trn"])
+@pytest.mark.parametrize("in_sets", [False, True])
+def test_rows_that_repeat_an_id_are_its_references(command, monkeypatch, name, in_sets):
+    rows = [(n, i, text) for i, texts in enumerate(SEVERAL) for n, text in enumerate(texts)]
+    if in_sets:
+        rows.sort()
+        monkeypatch.setattr(parallel, "CHUNK_SIZE", 3000)
+    if name == "ref.trn":
+        save(name, (f"{text} ({i})" for _, i, text in rows))
+    else:
+        save_table(name, ({"id": i, "r": text} for _, i, text in rows))
+        plain = save("hyp.txt", HYPOTHESES)
+        assert_scores(score(plain, name, ref_column="r", id_column="id"), HYPOTHESES, SEVERAL)
+    options = JOIN | ({"ref_column": ()} if name == "ref.trn" else {})
+    assert_scores(score(hypotheses(), name, **options), HYPOTHESES, SEVERAL)
+    twice = [[*texts, *texts] for texts in SEVERAL]
+    assert_scores(score(hypotheses(), [name, name], **options), HYPOTHESES, twice)
+
+
+def test_references_that_stream_may_repeat_an_id_only_nearby(monkeypatch):
+    monkeypatch.setattr(parallel, "CHUNK_SIZE", 50)
+    expected = [[text] * (1 + (i == 39)) for i, text in enumerate(REFERENCES)]
+    assert_scores(score(hypotheses(), references([*range(40), 39]), **JOIN), HYPOTHESES, expected)
+    with pytest.raises(fb.InputError, match=r"'0' more than once, far apart.*sort"):
+        score(hypotheses(), references([*range(40), 0]), **JOIN)
+
+
+@pytest.mark.skipif("FASTBLEU_E2E" not in os.environ, reason="needs the E2E data")
+def test_the_e2e_set(monkeypatch):
+    monkeypatch.setattr(parallel, "CHUNK_SIZE", 1 << 21)
+    path, sets = Path(os.environ["FASTBLEU_E2E"]) / "devset.csv", {}
+    with path.open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            sets.setdefault(row["mr"], []).append(row["ref"])
+    ours = [" ".join(texts[0].split()[1:]) for texts in sets.values()]
+    result = score(save("hyp.txt", ours), path, ref_column="ref", id_column="mr")
+    assert result.segments == 547
+    assert_scores(result, ours, list(sets.values()))

@@ -3,16 +3,16 @@
 import io
 import json
 import sys
+import warnings
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import fastbleu as fb
-from fastbleu.readers.formats.spotting import format_of
+from fastbleu import parallel
 from fastbleu.readers.io.cells import without_subwords
 from fastbleu.text.texts import Texts
-from tests.support import wmt22
 from tests.support.files import (
     HYPOTHESES,
     REFERENCES,
@@ -59,7 +59,13 @@ BY_NAME = {"keyed": "utt-{i} {text}", "trn": "{text} (spk_1-{i})"}
 def test_against_plain_references(command, name, lines):
     files = save("hyp.out", "\ufeff" + "\r\n".join(lines)), save("ref.txt", REFERENCES)
     assert_scores(score(*files, hyp_format=name))
-    assert f"--hyp-format {name}" in command(files[1], "-i", files[0])[2]
+    status, _, err = command(files[1], "-i", files[0], "-o", "guessed.json")
+    if name == "keyed":
+        assert (status, "--hyp-format keyed" in err) == (1, True)
+    else:
+        assert f"read in the format {name}" in err
+        with pytest.warns(fb.InputWarning, match=f"read in the format {name}"):
+            assert_scores(score(*files))
 
 
 @pytest.mark.parametrize("name", BY_NAME)
@@ -68,9 +74,8 @@ def test_both_sides_by_name(command, name):
     theirs = save("ref.txt", each(BY_NAME[name], REFERENCES, range(40)))
     assert_scores(score(ours, theirs, table_format=name), ["", *HYPOTHESES[1:]])
     assert_scores(score(save("plain.txt", HYPOTHESES), theirs, ref_format=name))
-    err = command(theirs, "-i", ours)[2]
-    assert f"--hyp-format {name}" in err
-    assert f"--ref-format {name}" in err
+    told = {"keyed": "--table-format keyed", "trn": "read in the format trn"}[name]
+    assert told in command(theirs, "-i", ours)[2]
     assert "-format" not in command(theirs, "-i", ours, "--table-format", "lines")[2]
     with pytest.raises(fb.InputError, match=r"plain.txt has no ids.*ref_format="):
         score(ours, "plain.txt", hyp_format=name)
@@ -83,41 +88,13 @@ def test_an_id_before_a_tab_is_no_reference(command):
         save("h", ["0\twe walk home today"]),
     )
     _, out, err = command(*files, "-b", "-w", 2)
-    assert (out, "num-refs" in err, "--ref-format keyed" in err) == ("36.79\n", False, True)
+    assert (out, "num-refs" in err, "--ref-format keyed" in err) == ("", False, True)
+    assert command(*files, "-b", "-w", 2, "--as-is") == (0, "36.79\n", "")
     assert command(*files, "-b", "-w", 2, "--hyp-format", "keyed", "--ref-format", "keyed") == (
         0,
         "28.65\n",
         "",
     )
-
-
-@pytest.mark.parametrize(
-    "lines",
-    [
-        ["1990 was a year", "2001 was another", "12 men came"],
-        ["A film (1999)", "Another (2004)", "A third (2010)"],
-        ["2020-01-01 it rained", "2020-01-02 it snowed", "2020-01-03 it cleared"],
-        ["w1 w2 w3", "w4 w5", "w6 w7"],
-        ["B52 is a plane"],
-        ["yes\tyes sir", "no\tno sir"],
-        ["T-34 was a tank", "H-1 is a visa", "a ||| b"],
-    ],
-)
-def test_plain_text_is_no_format(lines):
-    assert format_of(lines) is None
-
-
-def test_sgml_is_spotted_among_other_tags():
-    assert format_of(['<doc docid="a"><p><seg id=1>a cat</seg></p></doc>']).name == "sgml"
-
-
-@wmt22.needed
-def test_no_false_alarm_on_real_text():
-    paths = list(wmt22.FOLDER.glob("txt/*/*"))
-    assert paths
-    for path in paths:
-        with path.open(encoding="utf-8") as file:
-            assert format_of([file.readline().rstrip() for _ in range(100)]) is None, path
 
 
 def test_a_log_has_its_own_references(command, monkeypatch):
@@ -211,7 +188,7 @@ def test_the_lines_of_an_id_are_a_pool(command, name, template):
     longer = "-r", save("ref.txt", ["z", "y", "x", "w"])
     assert "lacks the id 3" in command(*pools, *longer)[2]
     assert command(*pools, *longer, "--missing", "empty")[1] == "only\ny\nx\n\n"
-    assert f"--hyp-format {name}" in command(*pools[:2], "-n", 2)[2]
+    assert command(*pools[:2])[:2] == command(*pools)[:2]
     save("pools.out", lines[:5])
     assert "lacks the id 1" in command(*pools)[2]
 
@@ -257,3 +234,42 @@ def test_remove_bpe(command, monkeypatch, marks):
     assert float(plain[1]) > 0
     assert command("self-bleu", files[0], "-b", "--remove-bpe", marks) == plain
     assert f"remove-bpe:{marks}" in command("self-bleu", files[0], "--remove-bpe", marks)[1]
+
+
+def wer(ours, theirs, **options):
+    return fb.score_files(ours, theirs, [fb.WER()], **options)[0].score
+
+
+def test_trn_as_sclite_and_sphinx_write_it():
+    theirs = save("ref.trn", [";; a comment (c1)", "a b (SPK_1)", ";;", "c d (spk_2)"])
+    assert wer(save("hyp.trn", ["c x (SPK_2 -310)", "a b (spk_1 -4.5)"]), theirs) == 25
+
+
+def test_the_spans_of_moses_are_dropped():
+    lines = [
+        "0 ||| a b |0-1| c |2-2|  ||| lm: -3 ||| -1",
+        "1 ||| the score |2-1| stood ||| 0 ||| 0",
+    ]
+    files = save("hyp.txt", lines), save("ref.txt", ["a b c", "the score |2-1| stood"])
+    with pytest.warns(fb.InputWarning, match="spans.*dropped"):
+        assert wer(*files, hyp_format="nbest") == 0
+    (literal,) = fb.score_files(*files, [fb.WER(as_is=True)], hyp_format="nbest")
+    assert literal.score == pytest.approx(200 / 7)
+
+
+def test_a_tab_ends_an_id():
+    theirs = save("ref.txt", ["u1 take.wav\ta b", "u1 other.wav \tc", "u2 d"])
+    ours = save("hyp.txt", ["u2\td", "u1 other.wav\t", "u1 take.wav\ta b\t"])
+    with warnings.catch_warnings(action="ignore"):
+        assert wer(ours, theirs, table_format="keyed") == 25
+    spaced = save("spaced.txt", ["u1 a b\t", "u2 c"])
+    assert wer(spaced, save("ref.txt", ["u2 c", "u1 a b"]), table_format="keyed") == 0
+
+
+def test_each_set_of_references_in_sgml_is_read():
+    others = [f"{text} more" for text in REFERENCES]
+    theirs = save("ref.sgm", [*sgml(REFERENCES, system="A"), *sgml(others, system="B")])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(parallel, "CHUNK_SIZE", 10_000)
+        result = score(save("hyp.txt", HYPOTHESES), theirs)
+    assert_scores(result, HYPOTHESES, list(zip(REFERENCES, others, strict=True)))

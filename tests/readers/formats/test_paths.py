@@ -242,3 +242,52 @@ def test_a_line_break_in_a_header_cell(place, end):
     with pytest.raises(fb.InputError, match="quoting='csv'"):
         score(path, None, **FLAT)
     assert_scores(score(path, None, quoting="csv", **FLAT))
+
+
+def test_a_star_is_every_item_of_a_list(dump, command):
+    several = [[f"{text} {n}" for n in range(1 + i % 3)] for i, text in enumerate(REFERENCES)]
+    records = (
+        {
+            "h": ours,
+            "answers": [{"text": None}, *({"text": text} for text in texts)],
+            "groups": [{"names": []}, *({"names": [text]} for text in texts)],
+        }
+        for ours, texts in zip(HYPOTHESES, several, strict=True)
+    )
+    path = dump(records)
+    for column in "answers.*.text", "groups.*.names.*", "groups.*.names.0":
+        assert_scores(score(path, None, hyp_column="h", ref_column=column), HYPOTHESES, several)
+    with pytest.raises(fb.InputError, match=r"list of 2 strings.*'answers\.0\.text'"):
+        score(path, None, hyp_column="answers.*.text", ref_column="h")
+    with pytest.raises(fb.InputError, match=r"no column 'answers\.\*\.txt'"):
+        score(path, None, hyp_column="h", ref_column="answers.*.txt")
+    winners = command("mbr", path, "--hyp-column", "groups.*.names.*")[1].splitlines()
+    assert all(map(list.__contains__, several, winners))
+    assert len(winners) == 40
+
+
+BY_COLUMNS = {"id": list(range(40)), "h": HYPOTHESES, "r": REFERENCES}
+
+
+@pytest.mark.parametrize(
+    ("text", "prefix"),
+    [
+        (json.dumps(BY_COLUMNS | {"model": "small"}), ""),
+        (json.dumps({"data": BY_COLUMNS}, indent=2), "data."),
+        (pd.DataFrame(BY_COLUMNS).to_json(), ""),
+        (json.dumps({"rows": pd.DataFrame(BY_COLUMNS).to_dict("records")}), "rows.*."),
+    ],
+    ids=["lists", "nested", "pandas", "records"],
+)
+def test_one_object_with_a_list_for_each_column(text, prefix):
+    path, columns = save("a.json", text), {key: prefix + name for key, name in FLAT.items()}
+    assert_scores(score(path, None, **columns))
+    assert_scores(score(path, path, **columns, id_column=f"{prefix}id"))
+    assert_scores(score(save("hyp.txt", HYPOTHESES), path, ref_column=columns["ref_column"]))
+
+
+@pytest.mark.parametrize("hypothesis", ["a b", ["a b"]])
+def test_one_record_with_several_references_is_one_segment(hypothesis):
+    path = save("a.json", json.dumps({"h": hypothesis, "r": ["c d", "a b"]}))
+    (result,) = fb.score_files(path, None, [fb.ChrF()], **FLAT)
+    assert (result.segments, result.score) == (1, 100)

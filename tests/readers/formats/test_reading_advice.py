@@ -51,9 +51,9 @@ def test_the_path_offered_for_a_chat_is_that_of_its_last_message(name, against_r
     assert against_references(name, "--hyp-column", path) == RIGHT
 
 
-def test_a_message_that_is_no_answer_warns(against_references, command):
+def test_a_message_that_is_no_answer_is_refused(against_references, command):
     warning = against_references(chats("c.jsonl"), "--hyp-column", "messages.1.content")[2]
-    flags = re.search(r"role 'user'.*pass (.*)", warning)[1]
+    flags = re.search(r"role 'user'.*pass (.*);", warning)[1]
     assert against_references("c.jsonl", *shlex.split(flags)) == RIGHT
     assert "role" not in command("self-bleu", "c.jsonl", "--hyp-column", "messages.0.content")[2]
     chats("c.jsonl", last=[("user", "Thanks")])
@@ -74,7 +74,7 @@ def test_samples_of_several_filters_are_told_to_be_grouped(command):
     flags = "--hyp-column", "filtered_resps", "--ref-column", "target", "-b"
     assert command("-i", samples({"none": None}, lambda i: i // 5), *flags) == RIGHT
     warning = command("-i", samples({"loose": None, "strict": "[invalid]"}), *flags)[2]
-    advised = re.search(r"each filter with (.*)", warning)[1].split()
+    advised = re.search(r"each filter with (.*);", warning)[1].split()
     _, output, warning = command("-i", "samples.jsonl", *flags, *advised)
     assert re.search(rf"loose.*{RIGHT[1].strip()}", output)
     assert "each filter" not in warning

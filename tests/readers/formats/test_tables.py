@@ -23,7 +23,7 @@ from tests.support.generated import edited, sentences
 
 pytestmark = pytest.mark.usefixtures("small_chunks")
 
-AWKWARD = ["NA", "null", "007", "1.50", "a,b;c", 'say "no"', '"Hello," she said', "\ufeffmark"]
+AWKWARD = ["NA", "null", "007", "1.50", "a,b;c", 'say "no"', '"Hello," she said', "a\ufeffmark"]
 REFERENCES = sentences(60) + AWKWARD
 HYPOTHESES = edited(sentences(60)) + AWKWARD
 NAMES = ["id", "prediction", "reference"]
@@ -70,7 +70,6 @@ def check(path, expected=None, ref_column="reference", **options):
 EXPECTED = HYPOTHESES, [[text] for text in REFERENCES]
 
 
-@pytest.mark.filterwarnings("ignore:.*txt, line 68 opens with a byte order mark")
 @pytest.mark.parametrize("kind", FORMATS)
 def test_every_format_gives_the_score_of_the_lists(save, write_lines, kind):
     table = save(table_of(kind), f"ROWS.{kind.upper()}")
@@ -346,23 +345,30 @@ def test_without_pyarrow_the_extra_is_named(save, monkeypatch, kind):
         check(path)
 
 
-@pytest.mark.parametrize("spelling", [repr, json.dumps, lambda cell: str(np.array(cell))])
-@pytest.mark.parametrize("side", [0, 1])
-def test_lists_saved_as_text_get_a_warning(save, write_lines, spelling, side):
-    texts = [HYPOTHESES[:9], REFERENCES[:9]]
-    texts[side] = [
-        spelling([text, "it's" * 9000][: 1 + i % 2]) for i, text in enumerate(texts[side])
-    ]
-    table = save(csv_of(zip(*texts, strict=True), ["h", "r"]))
-    with pytest.warns(fb.InputWarning, match=f"column '{'hr'[side]}' of .* seems to hold lists"):
-        fb.score_files(table, None, [fb.ChrF()], hyp_column="h", ref_column="r")
-    lines = ([text.replace("\n", "") for text in column] for column in texts)
-    paths = list(map(write_lines, ["h.txt", "r.txt"], lines))
-    with pytest.warns(fb.InputWarning, match=f"{'hr'[side]}.txt seems to hold lists"):
-        fb.score_files(*paths, [fb.ChrF()])
-    fb.score_files(*paths, [fb.ChrF()], table_format="lines")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,type,content\n1,text,the cat\n2,text,a dog\n",
+        "Run 3\n\nid;type;content;\n1;image;a.png;\n2;text;a dog;\n",
+        ",type,content\n0,text,the cat\n1,text,a dog\n",
+        "id,content\n1,a;text;b\n2,c;d;e\n",
+    ],
+)
+def test_a_row_of_data_is_no_header(save, text):
+    with pytest.raises(fb.InputError, match=r"no column 'text'; its columns are .*'content'"):
+        fb.score_files(save(text), None, [fb.WER()], hyp_column="text", ref_column="text")
 
 
-def test_brackets_in_text_get_no_warning(write_lines):
-    path = write_lines("text.txt", ['["Hello"]', "[Music]", "[1] a note"])
-    assert fb.score_files(path, path, [fb.ChrF()])[0].score == 100
+@pytest.mark.parametrize("title", ["Run 3,,", "Model,small,", "Results, run 3", ",,Run 3"])
+def test_a_row_with_empty_cells_is_a_title(save, title):
+    check(save(f"{title}\n{csv_of()}"))
+
+
+def test_only_a_few_columns_of_ids_are_compared(save):
+    def table(name, order):
+        rows = ({f"key{n}_id": 0 for n in range(20_000)} | {"id": i, "t": "a b"} for i in order)
+        return save("\n".join(map(json.dumps, rows)), name)
+
+    files = table("a.jsonl", [1, 2]), table("b.jsonl", [2, 1])
+    with pytest.raises(fb.InputError, match="id_column='id'"):
+        fb.score_files(*files, [fb.WER()], hyp_column="t", ref_column="t")

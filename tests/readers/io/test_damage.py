@@ -49,7 +49,13 @@ def test_byte_order_marks_of_joined_files(ref):
 
     with pytest.warns(fb.InputWarning, match="line 21 opens with a byte order mark"):
         result = score(save("hyp.txt", marked(HYPOTHESES)), ref)
-    assert_scores(result, [HYPOTHESES[0], *marked(HYPOTHESES)[1:]])
+    assert_scores(result)
+    (literal,) = fb.score_files("hyp.txt", ref, [fb.BLEU(as_is=True)])
+    assert (
+        literal.score
+        == fb.bleu([HYPOTHESES[0], *marked(HYPOTHESES)[1:]], REFERENCES, as_is=True).score
+    )
+    assert literal.score < result.score
     save("part-1.txt", marked(HYPOTHESES)[:20]), save("part-2.txt", marked(HYPOTHESES)[20:])
     assert_scores(score("part-*.txt", ref))
     assert_scores(score(save("a.jsonl", marked(map(json.dumps, PAIRS))), None, **COLUMNS))

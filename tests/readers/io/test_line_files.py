@@ -232,10 +232,12 @@ def test_references_between_tabs(save, write_lines, name):
         fb.score_files(save(CLEAN), tabbed, METRICS, num_refs=4, blank_ref="missing")
 
 
-def test_tabs_without_num_refs_get_a_warning(save, write_lines):
-    tabbed = write_lines("refs.txt", map("\t".join, zip(REFERENCES, OTHERS, strict=True)))
-    with pytest.warns(fb.InputWarning, match="num_refs=2"):
-        fb.score_files(save(CLEAN), tabbed, METRICS)
+def test_columns_of_references_need_num_refs(save, write_lines):
+    lines = [f"{one or 'a'}\t{other}" for one, other in zip(REFERENCES, OTHERS, strict=True)]
+    files = save(CLEAN), write_lines("refs.txt", lines)
+    with pytest.raises(fb.InputError, match="num_refs=2"):
+        fb.score_files(*files, METRICS)
+    assert_scores_as(*files, (HYPOTHESES, lines), ref_format="lines")
 
 
 def test_advice_on_the_text_is_given_once(write_lines, ref):
