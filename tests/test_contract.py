@@ -53,6 +53,12 @@ def expected(metric):
 
 
 @pytest.fixture
+def named(expected):
+    """The settings that the whole test set chooses. A few rows alone may choose others."""
+    return expected.metric
+
+
+@pytest.fixture
 def files(write_lines):
     return write_lines("good", GOOD), [write_lines("first", FIRST), write_lines("second", SECOND)]
 
@@ -135,7 +141,8 @@ def test_normalize_makes_accents_equal_and_is_signed(metric):
     assert "normalize:NFC" in normal.signature
 
 
-def test_sentence_score(metric, expected):
+def test_sentence_score(named, expected):
+    metric = named
     scores = list(map(metric.sentence_score, GOOD, REFERENCES))
     assert scores == expected.sentence_scores.tolist()
     assert {type(score) for score in scores} == {float}
@@ -159,7 +166,8 @@ def test_tokens_score_as_their_words_do_or_are_refused(metric):
             assert np.array_equal(matrix.diagonal(), expected.sentence_scores)
 
 
-def test_accumulators_and_states(metric, expected):
+def test_accumulators_and_states(named, expected):
+    metric = named
     parts = [
         fb.Accumulator(metric, keep_sentences=True).update(GOOD[part], REFERENCES[part])
         for part in (slice(1), slice(1, 17), slice(17, None))
@@ -276,7 +284,8 @@ def test_the_mbr_command_and_its_oracle(name, metric, write_lines, command):
         assert output.read_text(encoding="utf-8") == f"{winner}\n"
 
 
-def test_candidates_against_references(metric, small_chunks):
+def test_candidates_against_references(named, small_chunks):
+    metric = named
     pools = [POOLS[0], [], POOLS[1], POOLS[2][-9:]]
     references = [REFERENCES[0], FIRST[9], FIRST[7], REFERENCES[1]]
     found = fb.score_candidates(pools, references, metric, workers=2)

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from fastbleu.errors import Hint, InputError, InputWarning, Place
 
@@ -51,7 +51,10 @@ class Repair(Finding):
     """The input can only mean one thing, and is read that way.
 
     The note ends with `reading`, which says what was done. `hint` is for where nothing is done.
+    A subclass that rewrites segments sets `changes_text`, and says how in `applied_to`.
     """
+
+    changes_text: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -64,6 +67,10 @@ class Repair(Finding):
     ) -> None:
         super().__init__(problem, place=place, hint=hint, shared=shared)
         self.reading = reading
+
+    def applied_to(self, corpus: Any) -> Any:
+        """Any chunk of the system in which this was found, in its clean form."""
+        return corpus
 
     def note(self) -> "Note":
         return Note(self.problem, place=self.place, hint=self.reading)

@@ -1,75 +1,201 @@
-"""Runs the checks on the segments of one call."""
+"""One call's way through the rules: choose the settings, check the segments, and repair them."""
 
-from collections.abc import Sequence
-from typing import ClassVar, Generic, Protocol, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
 
+from fastbleu.checks.blanks import BlankReference, Empties, without_blank_references
+from fastbleu.checks.choice import Checked, Choice, Evidence, Settings, census_of
 from fastbleu.checks.collector import Collector, Stance
-from fastbleu.checks.findings import Finding
-from fastbleu.checks.references import blank_among, blank_reference
+from fastbleu.checks.findings import Caveat, Fault, Finding, Repair
 from fastbleu.checks.row_order import out_of_step
-from fastbleu.checks.sample import SAMPLED_SEGMENTS, Check, Sample, Segments
+from fastbleu.checks.sample import SAMPLED_SEGMENTS, Batch, Sample, Segments
+from fastbleu.checks.text import unsplit_sentences
 from fastbleu.checks.tokens import stray_tokens
+from fastbleu.checks.writing import Writing
+from fastbleu.errors import InputError
 from fastbleu.text.tokens import Tokens
-from fastbleu.tokenizers.units import Unit
 
 # Segments sampled from each system of a sweep after the first. More would rival the counting.
-_LATER_SAMPLE = 24
+_LATER_SAMPLE = 48
+
+# A later batch with fewer segments shows no habit, and one with this many is always worth a look.
+_SMALL_BATCH, _LARGE_BATCH = 8, 4096
+
+Outcome = TypeVar("Outcome")
 
 
-class Checked(Protocol):
-    """What the checks read of a `TextMetric`."""
+class Inspection(NamedTuple):
+    """What some segments add to the review of their system."""
 
-    checks: ClassVar[tuple[Check, ...]]
+    evidence: Evidence = Evidence()
+    empties: Empties = Empties()
 
-    @property
-    def units(self) -> tuple[Unit, ...]: ...
+    def plus(self, other: "Inspection") -> "Inspection":
+        return Inspection(self.evidence + other.evidence, self.empties.plus(other.empties))
 
 
-Settings = TypeVar("Settings", bound=Checked)
-Batch = TypeVar("Batch", bound=Segments)
+@dataclass(frozen=True)
+class Inspector(Generic[Settings]):
+    """Does to each chunk of a system what its first segments decided, on any thread or machine."""
+
+    choice: Choice[Settings]
+    repairs: tuple[Repair, ...]
+    drops_blanks: bool
+
+    def repaired(self, corpus: Batch) -> tuple[Batch, list[Finding]]:
+        """The segments to count, and a finding if references were left out of them."""
+        for repair in self.repairs:
+            corpus = repair.applied_to(corpus)
+        corpus, blank = without_blank_references(corpus) if self.drops_blanks else (corpus, None)
+        return corpus, [blank] if blank else []
+
+    def inspect(self, corpus: Batch) -> tuple[Batch, list[Finding], Inspection]:
+        corpus, findings = self.repaired(corpus)
+        findings += filter(None, [out_of_step(corpus)])
+        evidence = self.choice.evidence_in(corpus, corpus.first)
+        return corpus, findings, Inspection(evidence, Empties.of(corpus, self.choice.counting))
 
 
 class Review(Collector, Generic[Settings]):
-    """The collector of a call that scores text, over any number of batches or systems."""
+    """The collector of a call that scores text. It makes one choice for all systems and batches.
 
-    def __init__(self, metrics: Sequence[Settings], stance: Stance = Stance.SCORE) -> None:
-        super().__init__(stance)
-        self.metrics = list(metrics)
-        self._seen = 0
+    Segments in memory go through `admit`, and an accumulator's through `admit_batch`. A file goes
+    through `open`, `add` for each chunk, and `close`. `keeps_blanks` is for a caller who has said
+    that a blank reference is a real one.
+    """
+
+    def __init__(
+        self,
+        metrics: Sequence[Settings],
+        stance: Stance = Stance.SCORE,
+        *,
+        as_is: bool = False,
+        keeps_blanks: bool = False,
+    ) -> None:
+        super().__init__(stance, as_is=all(one.as_is for one in metrics) if metrics else as_is)
+        self.given, self._keeps_blanks = list(metrics), keeps_blanks
+        self.choice: Choice[Settings] | None = None
+        self.empties = Empties()  # of the batches so far
+        self.applied: tuple[Repair, ...] = ()  # to the last system, or to the batches
+        self._writing = Writing()
+        self._surveyed: str | None = None  # the file whose references are being counted
+        self._may_start_again = False
+
+    @property
+    def metrics(self) -> list[Settings]:
+        """What to count and sign with. Their settings are final once every segment is admitted."""
+        return self.choice.metrics if self.choice else self.given
+
+    def report(self, findings: Iterable[Finding | None], system: str | None = None) -> None:
+        findings = list(findings)
+        if self.repairs and any(metric.as_is for metric in self.given):
+            for repair in (one for one in findings if isinstance(one, Repair) and one.changes_text):
+                hint = "score the metrics that have as_is=True in a call of their own"
+                raise InputError(repair.problem, place=repair.place, hint=hint)
+        super().report(findings, system)
 
     def admit(self, corpus: Batch, *, system: str | None = None, aligned: bool = True) -> Batch:
-        """The segments to count with `metrics`, once their findings are reported.
+        """A whole system's segments, as they are to be counted with `metrics`.
 
         `aligned` is false for two lists whose rows are not meant to belong together.
         """
-        size = SAMPLED_SEGMENTS if self._seen < SAMPLED_SEGMENTS else 0
-        self._seen += len(corpus)
-        if system is not None:
-            size = max(size, _LATER_SAMPLE)
-        self.report(findings_in(corpus, self.metrics, size=size, aligned=aligned), system)
+        if not len(corpus):
+            return corpus
+        size = _LATER_SAMPLE if self.choice else SAMPLED_SEGMENTS
+        self.choice = self.choice or self._choose(corpus, is_whole=True)
+        self.applied = ()
+        corpus = self._checked(corpus, self._sampled(corpus, size), system, aligned)
+        if self.stance is Stance.SCORE:
+            self.report_empties(Empties.of(corpus, self.choice.counting), system)
+        return corpus
+
+    def report_empties(self, empties: Empties, system: str | None = None) -> None:
+        """Among candidates they are nothing to remark on."""
+        if self.stance is Stance.SCORE:
+            self.report(empties.caveats(), system)
+
+    def admit_batch(self, corpus: Batch, first: int) -> Batch:
+        """The segments after `first` earlier ones. Keep a copy of the review, in case this raises.
+
+        Batches are sampled at the start, and then whenever their number of segments has doubled.
+        """
+        if not len(corpus):
+            return corpus
+        if self.choice is None:
+            self.choice = self._choose(corpus, is_whole=False)
+        else:
+            self.choice = self.choice.after(self.choice.evidence_in(corpus, first))
+            self.choice.check_tolerable(f"the batch from segment {first + 1:,}")
+            self._writing = self.choice.evidence.census.writing
+        doubles = first.bit_length() < (first + len(corpus)).bit_length()
+        is_due = first < SAMPLED_SEGMENTS or doubles or len(corpus) >= _LARGE_BATCH
+        found = self._sampled(corpus, SAMPLED_SEGMENTS) if is_due else []
+        if first and len(corpus) < min(first + 1, _SMALL_BATCH):
+            found = [finding for finding in found if not isinstance(finding, Fault)]
+        corpus = self._checked(corpus, found, None, True)
+        self.empties = self.empties.plus(Empties.of(corpus, self.choice.counting))
+        return corpus
+
+    def open(
+        self, head: Segments, sample: Segments, name: str, *, system: str | None, is_whole: bool
+    ) -> Inspector[Settings]:
+        """For the chunks of the file `name`, which starts with `head`, and that with `sample`."""
+        if self.choice is None:
+            self.choice = self._choose(head, is_whole=is_whole)
+            self._surveyed = None if is_whole else name
+        found, self.applied = self._sampled(sample, SAMPLED_SEGMENTS), ()
+        self.report([*found, out_of_step(head)], system)
+        if self._surveyed == name:
+            self.choice = self.choice.without_census()
+        return self._inspector(found)
+
+    def add(self, name: str, evidence: Evidence, end: int) -> None:
+        """Take in a chunk of the file `name`, which ends with segment `end`."""
+        if name == self._surveyed and self.choice:
+            self.choice = self.choice.after(evidence)
+            if not self._may_start_again and evidence.census.rows:
+                self.choice.check_tolerable(f"by segment {end:,}")
+
+    def until_settled(self, job: Callable[[], Outcome]) -> Outcome:
+        """Run a job that reads files, and run it again if their later rows change the choice."""
+        self._may_start_again = True
+        outcome = job()
+        if self.choice and (revised := self.choice.revised()):
+            self._writing, self.choice = self.choice.evidence.census.writing, revised
+            outcome = job()
+        return outcome
+
+    def _choose(self, corpus: Segments, *, is_whole: bool) -> Choice[Settings]:
+        choice = Choice.of(self.given, corpus, is_whole=is_whole)
+        self._writing = choice.evidence.census.writing
+        return choice
+
+    def _sampled(self, corpus: Segments, size: int) -> list[Finding]:
+        assert self.choice
+        return _in_sample(corpus, self.metrics, self._writing, size)
+
+    def _inspector(self, found: list[Finding]) -> Inspector[Settings]:
+        assert self.choice
+        if self.repairs:
+            new = (one for one in found if isinstance(one, Repair) and one.changes_text)
+            self.applied = tuple({one.kind: one for one in (*self.applied, *new)}.values())
+        return Inspector(self.choice, self.applied, self.repairs and not self._keeps_blanks)
+
+    def _checked(
+        self, corpus: Batch, found: list[Finding], system: str | None, aligned: bool
+    ) -> Batch:
+        corpus, blank = self._inspector(found).repaired(corpus)
+        self.report([*found, *blank, out_of_step(corpus) if aligned else None], system)
         return corpus
 
 
-def findings_in(
-    corpus: Segments,
-    metrics: Sequence[Checked],
-    *,
-    size: int = SAMPLED_SEGMENTS,
-    aligned: bool = True,
-) -> list[Finding]:
-    """From a sample of `size` segments. In a chunk after the first, only what can start there."""
-    found = [blank_reference(corpus)]
-    if size and len(corpus) and not corpus.first:
-        if isinstance(corpus.hypotheses, Tokens):
-            found.append(stray_tokens(corpus, size))
-        else:
-            units = [unit for metric in metrics for unit in metric.units]
-            checks = dict.fromkeys(check for metric in metrics for check in metric.checks)
-            sample = Sample.of(corpus, units, size)
-            found += [check(sample) for check in checks]
-    if aligned:
-        found.append(out_of_step(corpus))
-    return list(filter(None, found))
+def findings_in(corpus: Segments, metrics: Sequence[Checked]) -> list[Finding]:
+    """All that a review would find, for an adapter, which scores the segments as they are."""
+    if not len(corpus):
+        return []
+    found = _in_sample(corpus, metrics, census_of(corpus, 0, metrics).writing, SAMPLED_SEGMENTS)
+    return list(filter(None, [*found, without_blank_references(corpus)[1], out_of_step(corpus)]))
 
 
 def findings_in_segment(texts: tuple[str, ...], metric: Checked) -> list[Finding]:
@@ -77,6 +203,27 @@ def findings_in_segment(texts: tuple[str, ...], metric: Checked) -> list[Finding
     hypothesis, *references = texts
     sample = Sample.of_strings([hypothesis], references, metric.units)
     found = [finding for check in metric.checks if (finding := check(sample))]
-    if len(references) > 1 and not all(map(str.strip, references)):
-        found.append(blank_among(0))
+    if len(references) > 1 and 0 < sum(not text.strip() for text in references) < len(references):
+        found.append(BlankReference.in_segment(0))
+    return found
+
+
+def _in_sample(
+    corpus: Segments, metrics: Sequence[Checked], writing: Writing, size: int
+) -> list[Finding]:
+    """Metrics that clean the text alike share a sample, and each check runs once on that."""
+    found: list[Finding] = []
+    alike: dict[object, list[Checked]] = {}
+    for metric in metrics:
+        unit = metric.units[0]
+        alike.setdefault((unit.normalize, unit.clean, metric.as_is), []).append(metric)
+    for group in alike.values():
+        if isinstance(corpus.hypotheses, Tokens):
+            own = [unsplit_sentences(corpus), stray_tokens(corpus, size)]
+        else:
+            sample = Sample.of(corpus, [unit for one in group for unit in one.units], writing, size)
+            checks = dict.fromkeys(check for metric in group for check in metric.checks)
+            own = [check(sample) for check in checks]
+        wanted = Caveat if group[0].as_is else Finding
+        found += [finding for finding in own if isinstance(finding, wanted)]
     return found

@@ -14,7 +14,7 @@ import numpy as np
 
 from fastbleu import kernels, parallel
 from fastbleu.arrays import Bytes, Floats, Int64s
-from fastbleu.checks.findings import Caveat, Finding
+from fastbleu.checks.findings import Fault, Finding
 from fastbleu.checks.sample import Segments
 from fastbleu.text.texts import Text, Texts
 from fastbleu.text.tokens import Tokens, in_place
@@ -51,7 +51,7 @@ _CHUNKS_FOR_A_RETRY = 8
 _LONG_FILE = 1_000_000
 
 
-class OutOfStep(Caveat):
+class OutOfStep(Fault):
     # If more systems than this are out of step, the references are the likelier cause.
     systems_named = 5
 

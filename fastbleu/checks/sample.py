@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from itertools import groupby
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
 from fastbleu.arrays import Int64s, ranges
 from fastbleu.checks.findings import Finding
-from fastbleu.text.texts import Text, excerpts
+from fastbleu.checks.writing import Census, Writing
+from fastbleu.text.texts import Text, Texts, excerpts
 from fastbleu.text.tokens import Tokens
 from fastbleu.tokenizers.units import Unit
 
@@ -16,6 +18,9 @@ SAMPLED_SEGMENTS = 128
 
 # Of a long text, this many characters are read at its start and at its end.
 _OPENING, _ENDING = 600, 100
+
+# Where most hypotheses are longer than that, this many are also read whole.
+_READ_WHOLE = 12
 
 # Where segments have more references than this, fewer segments are sampled.
 _REFERENCES_FOR_A_SEGMENT = 4
@@ -34,6 +39,11 @@ class Segments(Protocol):
     @property
     def has_single_references(self) -> bool: ...
 
+    def with_sides(self, hypotheses: Any, references: Any, groups: Int64s) -> Self: ...
+
+
+Batch = TypeVar("Batch", bound=Segments)
+
 
 class Side(NamedTuple):
     """Sampled hypotheses or references, and the index of each one's segment if it has one."""
@@ -46,6 +56,10 @@ class Side(NamedTuple):
     def is_references(self) -> bool:
         return self.noun == "reference"
 
+    @property
+    def plural(self) -> str:
+        return "references" if self.is_references else "hypotheses"
+
     def place(self, row: int) -> str:
         if self.segments is None:
             return self.noun
@@ -54,27 +68,64 @@ class Side(NamedTuple):
 
 @dataclass(slots=True)
 class Sample:
-    """Two sides whose rows are strings, and the units into which the metrics will cut them."""
+    """Two sides whose rows are strings, and the units into which the metrics will cut them.
+
+    The rows are cleaned as those units clean them, and a long one is an excerpt.
+    """
 
     hypotheses: Side
     references: Side
     units: Sequence[Unit]
+    long_hypotheses: Side | None = None  # a few whole ones, if many are excerpts
+    _writing: Writing | None = None
     text: str = field(init=False)  # all the rows, for a quick look before a closer one
 
     def __post_init__(self) -> None:
         self.text = " ".join(self.hypotheses.rows + self.references.rows)
 
     @staticmethod
-    def of(corpus: Segments, units: Sequence[Unit], size: int = SAMPLED_SEGMENTS) -> "Sample":
+    def of(corpus: Segments, units: Sequence[Unit], writing: Writing, size: int) -> "Sample":
+        ours, theirs = sampled_sides(corpus, size)
+        if (unit := units[0]).normalize or unit.clean:
+            ours = ours._replace(rows=unit.cleaned(ours.rows.utf8()))
+            theirs = theirs._replace(rows=unit.for_references.cleaned(theirs.rows.utf8()))
+        whole = None
+        if 4 * np.count_nonzero(ours.rows.sizes > _OPENING + _ENDING) > len(ours.rows):
+            assert ours.segments is not None
+            few = slice(None, None, -(-len(ours.rows) // _READ_WHOLE))
+            whole = Side(
+                ours.noun, ours.rows[np.arange(len(ours.rows))[few]].strings(), ours.segments[few]
+            )
         ours, theirs = (
-            side._replace(rows=excerpts(side.rows, _OPENING, _ENDING))
-            for side in sampled_sides(corpus, size)
+            side._replace(rows=excerpts(side.rows, _OPENING, _ENDING)) for side in (ours, theirs)
         )
-        return Sample(ours, theirs, units)
+        return Sample(ours, theirs, units, whole, writing)
 
     @staticmethod
     def of_strings(hypotheses: list[str], references: list[str], units: Sequence[Unit]) -> "Sample":
+        if (unit := units[0]).normalize or unit.clean:
+            hypotheses = unit.cleaned(Texts.of(hypotheses)).strings()
+            references = unit.for_references.cleaned(Texts.of(references)).strings()
         return Sample(Side("hypothesis", hypotheses), Side("reference", references), units)
+
+    @property
+    def writing(self) -> Writing:
+        """That of the call's references."""
+        if self._writing is None:
+            self._writing = Census.of_strings(self.references.rows).writing
+        return self._writing
+
+    @property
+    def segments(self) -> list[tuple[str, list[str]]]:
+        """Each hypothesis with its references."""
+        ours, theirs = self.sides
+        if theirs.segments is None:
+            return [(hypothesis, theirs.rows) for hypothesis in ours.rows]
+        owned = groupby(
+            zip(theirs.segments.tolist(), theirs.rows, strict=True), lambda pair: pair[0]
+        )
+        grouped = ([text for _, text in pairs] for _, pairs in owned)
+        return list(zip(ours.rows, grouped, strict=True))
 
     @property
     def sides(self) -> tuple[Side, Side]:

@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
+from fastbleu.checks.findings import Note
 from fastbleu.cli.signals import ending_on_signals
 from fastbleu.errors import InputError, InputWarning, Mistake, printable
 from fastbleu.kernels.runtime import compile_listeners
@@ -39,6 +40,27 @@ def in_shell_words(problem: object) -> str:
     return problem.message(shell=True) if isinstance(problem, Mistake) else str(problem)
 
 
+class Heard:
+    """The warnings of the command that is running, for its JSON and for `--strict`."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        self.warnings: list[str] = []
+        self.is_strict = self.is_quiet = False
+
+    def show(self, message: object) -> None:
+        if not isinstance(message, Note):
+            self.warnings.append(in_shell_words(message))
+            tell(f"warning: {self.warnings[-1]}")
+        elif not self.is_quiet:
+            tell(f"note: {in_shell_words(message)}")
+
+
+heard = Heard()
+
+
 def main(arguments: Sequence[str]) -> int:
     """Run a command, and turn a user's mistake into one message and an exit status."""
     command, rest = "score", list(arguments)
@@ -46,7 +68,8 @@ def main(arguments: Sequence[str]) -> int:
         command = rest.pop(0).replace("-", "_")
     with warnings.catch_warnings():
         warnings.simplefilter("default", InputWarning)
-        warnings.showwarning = lambda message, *_, **__: tell(f"warning: {in_shell_words(message)}")
+        warnings.showwarning = lambda message, *_, **__: heard.show(message)
+        heard.clear()
         try:
             status: int = importlib.import_module(f"{__name__}.commands.{command}").main(rest)
             sys.stdout.flush()
@@ -63,6 +86,9 @@ def main(arguments: Sequence[str]) -> int:
         except InputError as error:
             tell(f"error: {in_shell_words(error)}")
             return 1
+    if heard.is_strict and heard.warnings and not status:
+        tell("error: --strict allows no warning")
+        return 1
     return status
 
 

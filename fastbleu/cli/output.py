@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
+from fastbleu.cli import heard
 from fastbleu.errors import InputError, check_integer
 from fastbleu.limits import MAX_DECIMALS
 from fastbleu.reports.colour import Paint, coloured, plain
@@ -134,6 +135,28 @@ def destination(
 
     with output_file(path, inputs=chain(files_read(args), also_read), binary=binary) as file:
         yield file
+
+
+def with_warnings(args: argparse.Namespace, text: str) -> str:
+    """A finished report. If it is JSON, each of its outermost objects lists any warnings so far."""
+    shown = vars(args)
+    if (
+        not heard.warnings
+        or args.format != "json"
+        or shown.get("score_only")
+        or shown.get("sentence_level")
+    ):
+        return text
+
+    import json
+
+    from fastbleu.reports.json_output import json_text
+
+    report = json.loads(text)
+    for record in report if isinstance(report, list) else [report]:
+        record["warnings"] = heard.warnings
+    body = text.rstrip("\n")
+    return json_text(report, indent=1 if "\n" in body else None) + text[len(body) :]
 
 
 def paint_for(file: IO[Any], args: argparse.Namespace) -> Paint:

@@ -4,14 +4,23 @@ import argparse
 import sys
 from typing import Any, NoReturn
 
+from fastbleu.cli import heard
 from fastbleu.errors import printable
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.add_argument(
+            "--strict", action="store_true", help="exit with status 1 after any warning"
+        )
+
     def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
         """Adds `metavars`, by which `files_read` knows the arguments that name files."""
         parsed = super().parse_args(args, namespace)
         parsed.metavars = {action.dest: action.metavar for action in self._actions}
+        heard.is_strict |= parsed.strict
+        heard.is_quiet |= vars(parsed).get("quiet", False)
         return parsed
 
     def error(self, message: str) -> NoReturn:

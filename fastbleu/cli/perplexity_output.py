@@ -7,6 +7,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from fastbleu.arrays import Array
+from fastbleu.cli.output import with_warnings
 from fastbleu.cli.sentence_output import write_table
 from fastbleu.errors import InputError, printable
 from fastbleu.language_models.model_result import NGramResult
@@ -42,7 +43,7 @@ def write_scores(args: argparse.Namespace, file: IO[Any], parts: Iterable[Scores
     batches = _sentence_batches(parts) if args.sentence_level else map(_corpus_batch, parts)
     try:
         if args.format in ("text", "json"):
-            file.writelines(_lines(batch, args) for batch in batches)
+            file.writelines(with_warnings(args, _lines(batch, args)) for batch in batches)
         else:
             _write_table(args, file, batches)
     except RecursionError:

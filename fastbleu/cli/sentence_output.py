@@ -3,12 +3,15 @@
 import argparse
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import IO, Any
 
 from fastbleu.cli import tell
+from fastbleu.cli.options.reading import reading_from
 from fastbleu.cli.parser import progress_from
 from fastbleu.cli.system_files import count_systems
 from fastbleu.engine.file_chunks import CountedChunk
+from fastbleu.engine.files import review_of_files
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError, counted
 from fastbleu.metrics.base import TextMetric
@@ -27,15 +30,21 @@ def write_sentences(
 ) -> None:
     metrics = [metric.for_sentences() for metric in metrics]
     text = args.format == "text"
+    beside = [ReferenceCount(beside=metrics[0], as_is=args.as_is)] if text else []
+    review = review_of_files([*metrics, *beside], reading_from(args))
     systems = count_systems(
         args,
-        [*metrics, ReferenceCount(beside=metrics[0])] if text else metrics,
+        review,
         keep=True,
         progress=progress_from(args) and not file.isatty(),  # a bar would break into the lines
         check=check,
     )
-    chunks = (chunk for _, chunk in systems)
     try:
+        first = next(systems)  # the settings are chosen by now
+        chunks, metrics = (
+            (chunk for _, chunk in chain([first], systems)),
+            review.metrics[: len(metrics)],
+        )
         if text:
             numbered = args.line_numbers or bool(args.keep_column)
             for chunk in chunks:

@@ -51,6 +51,7 @@ class SetScoring:
             keep_going=args.keep_going,
             keep_sentences=self._keep,
             signed=self._reading.signed,
+            keeps_blanks=self._reading.blank_ref == "empty",
             wording=in_shell_words,
             workers=args.workers,
             progress=progress_from(args),

@@ -2,10 +2,10 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable
 from typing import Any
 
-from fastbleu.checks.collector import Collector
+from fastbleu.checks.review import Review
 from fastbleu.cli import tell
 from fastbleu.cli.options.reading import client_from, reading_from
 from fastbleu.engine.file_chunks import CountedChunk
@@ -18,7 +18,7 @@ from fastbleu.readers.io.locations import STDIN, check_stdin_once
 
 def count_systems(
     args: argparse.Namespace,
-    metrics: Sequence[TextMetric[Any]],
+    review: Review[TextMetric[Any]],
     *,
     keep: bool,
     progress: bool,
@@ -27,13 +27,11 @@ def count_systems(
     """Each chunk with its system. `check` is given the number of systems before the counting."""
     systems, passes = _passes(args)
     check(systems)
-    collector = Collector()
     with client_from(args) as client:
         for one in passes:
             yield from count_pass(
                 one,
-                metrics,
-                collector,
+                review,
                 keep=keep,
                 workers=args.workers,
                 progress=progress,

@@ -6,7 +6,7 @@ their files, so the client joins those, and sends the workers their text.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
@@ -19,9 +19,10 @@ from uuid import uuid4
 import numpy as np
 
 from fastbleu import parallel
+from fastbleu.checks.review import Inspector
 from fastbleu.engine.file_chunks import CountedChunk, count_file_chunk
+from fastbleu.engine.file_heads import HEAD_SEGMENTS, Heads
 from fastbleu.errors import InputError, import_extra
-from fastbleu.metrics.base import TextMetric
 from fastbleu.readers.align.aligned import Assignment, FileChunk, chunks_of_files, skips_absent
 from fastbleu.readers.align.lengths import Extent, common_length, text_length
 from fastbleu.readers.align.passes import FileChunks, Pass
@@ -40,16 +41,21 @@ CHUNKS_IN_SHARD = 16
 # Chunks in a task that carries its text.
 _CHUNKS_SENT = 4
 
+# The client is sent the first segments, to choose and check by, but no more than this many tasks'.
+_BATCHES_IN_HEAD = 2
+
 # Tasks in flight for each thread of the cluster, while their results are large.
 _TASKS_AHEAD = 3
 
 
 def counting_on(
-    client: Any, system: Pass, metrics: Sequence[TextMetric[Any]], keep: bool
+    client: Any, system: Pass, heads: Heads, keep: bool
 ) -> AbstractContextManager[tuple[int | None, Iterator[CountedChunk]]]:
-    count = partial(count_assignment, metrics, keep)
-    units = [need.unit for metric in metrics for need in metric.needs]
-    return mapping_on(client, system.sources, count, large=keep, units=units, aligned=system.chunks)
+    count = partial(count_assignment, heads.inspectors, keep)
+    units = [unit for metric in heads.review.metrics for unit in metric.units]
+    return mapping_on(
+        client, system.sources, count, large=keep, units=units, aligned=system.chunks, heads=heads
+    )
 
 
 @contextmanager
@@ -62,12 +68,14 @@ def mapping_on(
     alone: bool = False,
     units: Iterable[Unit] = (),
     aligned: FileChunks | None = None,
+    heads: Heads | None = None,
 ) -> Iterator[tuple[int | None, Iterator[Outcome]]]:
     """The number of segments if it is known, and what `function` makes of each run of chunks.
 
     Outcomes come in order, and only a few ahead if they are `large`. A file that is read `alone`
     gives the chunks of `chunks_of_texts`. Workers must have the client's tokenizers for these
     `units`. Where the client must align the files, it takes any chunks that are `aligned` already.
+    `heads` is shown the first segments before any are counted.
     Leaving cancels the remaining tasks.
     """
     distributed = import_extra("distributed", "dask", "scoring on a cluster")
@@ -83,7 +91,8 @@ def mapping_on(
                 or skips_absent(sources)
             ):
                 with closing(aligned or chunks_of_files(sources)) as file_chunks:
-                    sent = (partial(function, batch) for batch in _parsed_batches(file_chunks))
+                    opened = heads.opened(file_chunks) if heads else file_chunks
+                    sent = (partial(function, batch) for batch in _parsed_batches(opened))
                     yield None, tasks.results("count", sent, ahead)
                 return
             shared = list(map(_as_workers_see_it, sources))
@@ -92,6 +101,11 @@ def mapping_on(
             length = (
                 text_length(sources[0], extents[0]) if alone else common_length(sources, extents)
             )
+            if heads:
+                head = Assignment(0, min(length, HEAD_SEGMENTS), ())
+                read = partial(_read_by, _first_chunks, shared, head)
+                chunks = next(tasks.results("head", [read]))
+                heads.opened(iter(chunks), reach_the_end=sum(map(len, chunks)) == length)
             work = (
                 partial(_read_by, function, narrowed, assignment)
                 for narrowed, assignment in assignments(shared, surveys, length)
@@ -107,6 +121,11 @@ def _parsed_batches(file_chunks: Iterator[FileChunk]) -> Iterator[list[FileChunk
         yield batch
 
 
+def _first_chunks(file_chunks: Iterable[FileChunk]) -> list[FileChunk]:
+    batches = islice(_parsed_batches(iter(file_chunks)), _BATCHES_IN_HEAD)
+    return list(chain.from_iterable(batches))
+
+
 def _read_by(
     function: Callable[[Iterable[FileChunk]], Outcome],
     sources: Sequence[Source],
@@ -117,11 +136,10 @@ def _read_by(
 
 
 def count_assignment(
-    metrics: Sequence[TextMetric[Any]],
-    keep: bool,
-    file_chunks: Iterable[FileChunk],
+    inspectors: Mapping[str, Inspector[Any]], keep: bool, file_chunks: Iterable[FileChunk]
 ) -> CountedChunk:
-    chunks = (count_file_chunk(chunk, metrics, keep) for chunk in file_chunks)
+    (inspector,) = inspectors.values()
+    chunks = (count_file_chunk(inspector, chunk, keep) for chunk in file_chunks)
     total = next(chunks)
     for chunk in chunks:
         total.add(chunk)

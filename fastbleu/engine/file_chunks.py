@@ -3,19 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastbleu.arrays import Int64s
-from fastbleu.checks.files import (
-    for_corpus_score,
-)
+from fastbleu.checks.files import for_corpus_score
 from fastbleu.checks.findings import Finding, distinct
-from fastbleu.checks.review import findings_in
+from fastbleu.checks.review import Inspection, Inspector
 from fastbleu.engine.tally import Tally
 from fastbleu.metrics.base import TextMetric, chunks_for, statistics
-from fastbleu.metrics.needs import MatchNeed
 from fastbleu.metrics.sums import GroupSums
 from fastbleu.parallel import ordered_map, stop_if_abandoned
 from fastbleu.readers.align.aligned import FileChunk, Segments
@@ -33,6 +30,7 @@ class CountedChunk(Stored):
     first: int
     kept: dict[str, list[Any]]  # each kept column's values
     findings: list[Finding]
+    inspection: Inspection
     absent: int = 0  # hypotheses that the files lack, and that were scored as empty
 
     def __len__(self) -> int:
@@ -49,36 +47,28 @@ class CountedChunk(Stored):
         for name, values in following.kept.items():
             self.kept[name] += values
         self.findings = distinct(self.findings + following.findings)
+        self.inspection = self.inspection.plus(following.inspection)
         self.absent += following.absent
 
 
 def count_file_chunks(
-    file_chunks: Iterable[FileChunk],
-    metrics: Sequence[TextMetric[Any]],
+    file_chunks: Iterable[tuple[Inspector[Any], FileChunk]],
     keep: bool,
     workers: int | None,
+    *,
+    is_linear: bool,
 ) -> Iterator[CountedChunk]:
-    """Count on threads, in order."""
-    if all(isinstance(need, MatchNeed) for metric in metrics for need in metric.needs):
-        return ordered_map(
-            lambda chunk: count_file_chunk(chunk, metrics, keep),
-            file_chunks,
-            workers,
-        )
+    """Count on threads, in order. `is_linear` says that work grows no faster than the text."""
+    if is_linear:
+        return ordered_map(lambda task: count_file_chunk(*task, keep), file_chunks, workers)
     # Files are cut by size. Where work grows faster than that, they are cut again once parsed.
-    parsed = ordered_map(lambda chunk: _parsed(chunk, metrics), file_chunks, workers)
-    return ordered_map(
-        lambda segments: _count(segments, metrics, keep),
-        chain.from_iterable(parsed),
-        workers,
-    )
+    parsed = ordered_map(lambda task: _parsed(*task), file_chunks, workers)
+    return ordered_map(lambda part: _count(part, keep), chain.from_iterable(parsed), workers)
 
 
-def count_file_chunk(
-    file_chunk: FileChunk, metrics: Sequence[TextMetric[Any]], keep: bool
-) -> CountedChunk:
+def count_file_chunk(inspector: Inspector[Any], file_chunk: FileChunk, keep: bool) -> CountedChunk:
     """Count on this thread. If `keep`, each tally has one block of rows."""
-    total, *rest = (_count(segments, metrics, keep) for segments in _parsed(file_chunk, metrics))
+    total, *rest = (_count(part, keep) for part in _parsed(inspector, file_chunk))
     for counted in rest:
         total.add(counted)
     if keep and rest:
@@ -87,20 +77,38 @@ def count_file_chunk(
     return total
 
 
-def _parsed(file_chunk: FileChunk, metrics: Sequence[TextMetric[Any]]) -> list[Segments]:
-    """The segments in chunks that suit these metrics. The first has the findings on them all."""
-    whole = file_chunk.segments()
+def inspected(inspector: Inspector[Any], file_chunk: FileChunk) -> tuple[Segments, Inspection]:
+    """The chunk's segments as they are to be counted."""
+    segments = file_chunk.segments()
+    corpus, findings, inspection = inspector.inspect(segments.corpus)
+    return replace(segments, corpus=corpus, findings=segments.findings + findings), inspection
+
+
+class _Part(NamedTuple):
+    segments: Segments
+    metrics: Sequence[TextMetric[Any]]
+    inspection: Inspection
+
+
+def _parsed(inspector: Inspector[Any], file_chunk: FileChunk) -> list[_Part]:
+    """The segments in chunks that suit the metrics. The first has what was found in them all."""
+    (whole, inspection), metrics = inspected(inspector, file_chunk), inspector.choice.counting
     slices = chunks_for(whole.corpus, metrics)
-    whole.findings += findings_in(whole.corpus, metrics)
-    return [whole] if len(slices) <= _CHUNKS_LEFT_WHOLE else [whole[rows] for rows in slices]
+    first, *rest = (
+        [whole] if len(slices) <= _CHUNKS_LEFT_WHOLE else [whole[rows] for rows in slices]
+    )
+    return [_Part(first, metrics, inspection), *(_Part(one, metrics, Inspection()) for one in rest)]
 
 
-def _count(segments: Segments, metrics: Sequence[TextMetric[Any]], keep: bool) -> CountedChunk:
+def _count(part: _Part, keep: bool) -> CountedChunk:
     stop_if_abandoned()
-    corpus, labels, tallies = segments.corpus, segments.labels, []
-    for rows in statistics(corpus, metrics):
+    segments, tallies = part.segments, []
+    corpus, labels = segments.corpus, segments.labels
+    for rows in statistics(corpus, part.metrics):
         tally = replace(Tally.of(rows, corpus, keep=keep), **segments.signed)
         tally.groups = GroupSums.of(rows, labels, keep=keep) if labels else None
         tallies.append(tally)
     findings = segments.findings if keep else for_corpus_score(segments.findings)
-    return CountedChunk(tallies, corpus.first, segments.kept, findings, segments.absent)
+    return CountedChunk(
+        tallies, corpus.first, segments.kept, findings, part.inspection, segments.absent
+    )

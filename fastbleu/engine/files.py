@@ -5,16 +5,21 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
 
-from fastbleu.checks.collector import Collector
+from fastbleu.checks.blanks import Empties
+from fastbleu.checks.collector import Stance
+from fastbleu.checks.review import Review
 from fastbleu.engine.counting import results_of, text_metrics
 from fastbleu.engine.file_chunks import CountedChunk, count_file_chunks
+from fastbleu.engine.file_heads import Heads, by_system
 from fastbleu.engine.tally import Tally
 from fastbleu.metrics.base import TextMetric
+from fastbleu.metrics.needs import MatchNeed
 from fastbleu.parallel import progress_bar, worker_count
 from fastbleu.readers import Location, Reading
 from fastbleu.readers.align.passes import Pass, single_pass
 from fastbleu.readers.formats.sources import sources_of
 from fastbleu.readers.io.blocks import note_absent
+from fastbleu.readers.io.shards import shards_of
 
 
 def score_files(
@@ -25,7 +30,7 @@ def score_files(
     hyp_column: str | None = None,
     ref_column: str | Iterable[str] = (),
     num_refs: int = 1,
-    blank_ref: str = "empty",
+    blank_ref: str | None = None,
     encoding: str = "utf-8",
     table_format: str | None = None,
     quoting: str | None = None,
@@ -51,7 +56,8 @@ def score_files(
     hyp_column, ref_column: where a table has the hypotheses, and one or more sets of references.
         Any column may be a path, such as "choices.0.message.content".
     num_refs: how many references each line of a reference file holds, with tabs between them.
-    blank_ref: a blank reference is an "empty" one, as in sacrebleu, or a "missing" one.
+    blank_ref: every blank reference is an "empty" one, as in sacrebleu, or a "missing" one.
+        By default, one among a segment's others is missing.
     table_format: "jsonl", "csv", "tsv", "parquet" or "lines", where the suffix does not say; or
         a format with ids, such as "fairseq", "nbest", "keyed", "trn", "sgml" or "xml".
     quoting: "csv" or "none", for whether a cell of CSV or TSV may stand between quotes.
@@ -85,24 +91,38 @@ def score_files(
         groups=groups,
         as_is=any(metric.as_is for metric in checked),
     )
-    collector = Collector()
-    counted = count_pass(
-        single_pass(sources_of(hypothesis, _several(references), reading), workers),
-        checked,
-        collector,
-        keep=keep_sentences,
-        workers=workers,
-        progress=progress,
-        client=client,
-    )
-    tallies = summed((chunk for _, chunk in counted), checked)
-    return results_of(tallies, checked, collector, workers)
+    review = review_of_files(checked, reading)
+    locations = _several(references)
+
+    def count() -> list[Tally]:
+        chunks = count_pass(
+            single_pass(sources_of(hypothesis, locations, reading), workers),
+            review,
+            keep=keep_sentences,
+            workers=workers,
+            progress=progress,
+            client=client,
+        )
+        return summed((chunk for _, chunk in chunks), checked)
+
+    can_repeat = are_rereadable([hypothesis, *locations, groups])
+    tallies = review.until_settled(count) if can_repeat else count()
+    return results_of(tallies, review.metrics, review, workers)
+
+
+def review_of_files(
+    metrics: Sequence[TextMetric[Any]], reading: Reading, stance: Stance = Stance.SCORE
+) -> Review[TextMetric[Any]]:
+    return Review(metrics, stance, keeps_blanks=reading.blank_ref == "empty")
+
+
+def are_rereadable(locations: Iterable[Location | None]) -> bool:
+    return not any(shard.is_stream for one in locations if one for shard in shards_of(one))
 
 
 def count_pass(
     systems: Pass,
-    metrics: Sequence[TextMetric[Any]],
-    collector: Collector,
+    review: Review[TextMetric[Any]],
     *,
     keep: bool,
     workers: int | None,
@@ -110,33 +130,39 @@ def count_pass(
     client: Any,
     is_alone: bool = True,
 ) -> Generator[tuple[str, CountedChunk], None, None]:
-    """Each system's segments in order, a chunk at a time, with the system's name.
+    """Each system's segments in order, a chunk at a time, counted with `review.metrics`.
 
     There is at least one chunk. Files of unequal length may be an error only after the last.
     If `keep`, each tally has one block of rows. Findings name their system, unless it `is_alone`.
     """
     worker_count(workers)
-    ends, absent = dict.fromkeys(systems.names, 0), dict.fromkeys(systems.names, 0)
+    names, heads = systems.names, Heads(review, systems.names, is_alone)
+    absent, empties = dict.fromkeys(names, 0), dict.fromkeys(names, Empties())
     with ExitStack() as stack:
         stack.enter_context(closing(systems.chunks))
         chunks: Iterable[CountedChunk]
         if client is None:
-            total, chunks = None, count_file_chunks(systems.chunks, metrics, keep, workers)
+            opened = by_system(names, heads.opened(systems.chunks))
+            tasks = ((heads.inspectors[name], chunk) for name, chunk in opened)
+            needs = (need for metric in review.metrics for need in metric.needs)
+            is_linear = all(isinstance(need, MatchNeed) for need in needs)
+            total, chunks = None, count_file_chunks(tasks, keep, workers, is_linear=is_linear)
         else:
             from fastbleu.engine.cluster import counting_on
 
-            total, chunks = stack.enter_context(counting_on(client, systems, metrics, keep))
+            total, chunks = stack.enter_context(counting_on(client, systems, heads, keep))
         advance = stack.enter_context(progress_bar(progress, total))
-        for chunk in chunks:
-            # The systems take turns, so a chunk continues the first one that ends where it starts.
-            name = next(name for name, end in ends.items() if end == chunk.first)
-            ends[name] += len(chunk)
+        for name, chunk in by_system(names, chunks):
+            review.report(chunk.findings, None if is_alone else name)
+            review.add(name, chunk.inspection.evidence, chunk.first + len(chunk))
             absent[name] += chunk.absent
-            collector.report(chunk.findings, None if is_alone else name)
+            empties[name] = empties[name].plus(chunk.inspection.empties)
             advance(len(chunk))
             yield name, chunk
     for name, count in absent.items():
         note_absent(name, count)
+        written = empties[name]._replace(outputs=empties[name].outputs - count)
+        review.report_empties(written, None if is_alone else name)
 
 
 def summed(chunks: Iterable[CountedChunk], metrics: Sequence[TextMetric[Any]]) -> list[Tally]:

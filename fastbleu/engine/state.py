@@ -5,14 +5,17 @@ are multiplied by the number of segments, so that they survive a sum over any nu
 """
 
 import zlib
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from fastbleu.arrays import Array, as_array
+from fastbleu.checks.choice import contradiction
+from fastbleu.checks.writing import EVERY_WRITING, Writing
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError
-from fastbleu.metrics.base import Metric, Source
+from fastbleu.metrics.base import Metric, Source, TextMetric
 from fastbleu.stored import Format
 from fastbleu.text.tokens import Origin
 
@@ -57,7 +60,8 @@ def to_state(tally: Tally, metric: Metric[Any]) -> Array:
     return np.concatenate([np.array(counts, metric.dtype), tally.sums])
 
 
-def from_state(state: Any, metric: Metric[Any]) -> Tally:
+def from_state(state: Any, metric: Metric[Any]) -> tuple[Tally, Metric[Any]]:
+    """The tally, and the metric with the settings that were chosen for it."""
     given = as_array(state, "state")
     if given.ndim != 1 or len(given) < _HEADER or given.dtype not in (np.int64, np.float64):
         raise InputError(
@@ -73,9 +77,43 @@ def from_state(state: Any, metric: Metric[Any]) -> Tally:
         version, mixed = divmod(int(given[1]), segments)
         given = STATE_FORMAT.upgraded(given, "mixed" if mixed else version, "state")
     fingerprint, code, code_squared, *references = map(int, given[2:_HEADER])
-    if len(given) != _HEADER + metric.columns or fingerprint != segments * _fingerprint(metric):
-        raise InputError(f"this state was not made by {metric.name} with these settings alone")
+    chosen = _chosen(metric, fingerprint, segments)
+    if chosen is None or len(given) != _HEADER + metric.columns:
+        raise _misfit(metric, fingerprint, segments)
     if code**2 != segments * code_squared or code // max(segments, 1) >= len(_ORIGINS):
         raise InputError("this state adds up segments of different forms, such as strings and ids")
     sums: Array = given[_HEADER:].astype(metric.dtype)
-    return Tally(sums, segments, references[0], references[1], _ORIGINS[code // max(segments, 1)])
+    origin = _ORIGINS[code // max(segments, 1)]
+    return Tally(sums, segments, references[0], references[1], origin), chosen
+
+
+def _variants(metric: Metric[Any]) -> list[Metric[Any]]:
+    return list({id(one): one for one in map(metric.chosen, EVERY_WRITING)}.values())
+
+
+def _chosen(metric: Metric[Any], fingerprint: int, segments: int) -> Metric[Any] | None:
+    """The fingerprint is that of the settings that were chosen, so each choice is tried."""
+    for variant in _variants(metric):
+        if fingerprint == segments * _fingerprint(variant):
+            return variant
+    # Ranks whose references were all short made the same rows, and only chose another formula.
+    for variant in _variants(metric):
+        if _is_blend(variant, variant.chosen(Writing(is_short=True)), fingerprint, segments):
+            return variant
+    return None
+
+
+def _is_blend(first: Metric[Any], second: Metric[Any], fingerprint: int, segments: int) -> bool:
+    """Whether some of the segments have the first one's fingerprint, and the rest the second's."""
+    if not (step := _fingerprint(second) - _fingerprint(first)):
+        return False
+    share, rest = divmod(fingerprint - segments * _fingerprint(first), step)
+    return not rest and 0 < share < segments
+
+
+def _misfit(metric: Metric[Any], fingerprint: int, segments: int) -> InputError:
+    for pair in combinations(_variants(metric), 2):
+        if isinstance(metric, TextMetric) and _is_blend(*pair, fingerprint, segments):
+            problem = f"this is a sum of states for which {metric.name} chose different settings"
+            return contradiction(problem, metric, runs_on=metric.minds_sentences)
+    return InputError(f"this state was not made by {metric.name} with these settings alone")

@@ -38,6 +38,10 @@ class Corpus:
         references = self.references[groups[0] : groups[-1]]
         return Corpus(self.hypotheses[chunk], references, groups - groups[0], self.first + start)
 
+    def with_sides(self, hypotheses: Rows, references: Rows, groups: Int64s) -> "Corpus":
+        """The same segments, rewritten."""
+        return Corpus(hypotheses, references, groups, self.first)
+
     def take(self, segments: Array) -> "Corpus":
         counts = self.groups[segments + 1] - self.groups[segments]
         references = self.references[ranges(self.groups[segments], counts)]

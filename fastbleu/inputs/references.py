@@ -20,8 +20,8 @@ from fastbleu.inputs.containers import (
     strings_of,
 )
 from fastbleu.inputs.corpus import groups_of, interleaved
-from fastbleu.inputs.list_reading import measured
-from fastbleu.inputs.token_lists import quick_tokens, tokens_of_lists
+from fastbleu.inputs.list_reading import measured, plain_tokens
+from fastbleu.inputs.token_lists import tokens_of_lists
 from fastbleu.stored import Stored
 from fastbleu.text.texts import Strings, Texts
 from fastbleu.text.tokens import Numbering, TokenGrid, Tokens
@@ -91,12 +91,12 @@ def grouped(given: GivenReferences, like: Rows) -> tuple[Rows, Int64s]:
 def _plain_lists(given: tuple[Any, ...], like: Tokens) -> tuple[Rows, Int64s] | None:
     """The usual shapes, a list of tokens or of such lists for each segment, read in bulk."""
     if not given or not _holds_token_lists(given[0]):
-        tokens = quick_tokens(given, "references", like.vocabulary)
+        tokens = plain_tokens(given, like.vocabulary)
         return None if tokens is None else (tokens, np.arange(len(given) + 1))
     if not (found := measured(given)) or not found[1].all():
         return None
     cells, counts = found
-    tokens = quick_tokens(tuple(chain.from_iterable(cells)), "references", like.vocabulary)
+    tokens = plain_tokens(tuple(chain.from_iterable(cells)), like.vocabulary)
     return None if tokens is None or len(tokens) != counts.sum() else (tokens, groups_of(counts))
 
 
@@ -136,7 +136,7 @@ def _from_flat(flat: tuple[Any, ...], counts: Int64s, like: Rows) -> tuple[Rows,
     wants_tokens = isinstance(like, Tokens)
     if not wants_tokens and (strings := Strings.locate(flat)) is not None:
         return strings, groups_of(counts)
-    if wants_tokens and (tokens := quick_tokens(flat, "references", _vocabulary_for(like))):
+    if wants_tokens and (tokens := plain_tokens(flat, _vocabulary_for(like))):
         return tokens, groups_of(counts)
     segments = np.repeat(np.arange(len(counts)), counts)
     present = [not is_missing(item) for item in flat]

@@ -7,45 +7,23 @@ from typing import Any
 import numpy as np
 
 from fastbleu.arrays import as_array, offsets_of
-from fastbleu.errors import InputError, InputWarning, Place, warn
+from fastbleu.errors import InputError, Place
 from fastbleu.inputs.containers import checked_lists, is_list, refuse_message
 from fastbleu.inputs.list_reading import plain_tokens, snapshot
 from fastbleu.inputs.vocabulary import Vocabulary
 from fastbleu.text.tokens import IDS, Numbering, Tokens
 
-_SAMPLED_ROWS, _SAMPLED_TOKENS = 16, 4
-
 
 def tokens_of_lists(rows: tuple[Any, ...], name: str, vocabulary: Numbering | None) -> Tokens:
     """Lists of integers are ids already. Other tokens are numbered, in `vocabulary` if given."""
-    if (tokens := quick_tokens(rows, name, vocabulary)) is not None:
+    if (tokens := plain_tokens(rows, vocabulary)) is not None:
         return tokens
     rows = snapshot(checked_lists(rows, name))
     first = next(chain.from_iterable(rows), None)
     if hasattr(first, "__index__") and not is_list(first):
         return _tokens_of_ids(rows, name)
     refuse_message(first, name)
-    warn_of_unsplit_sentences(rows, name)
     return (vocabulary or Vocabulary()).encode_lists(rows, name)
-
-
-def quick_tokens(rows: tuple[Any, ...], name: str, vocabulary: Numbering | None) -> Tokens | None:
-    """`tokens_of_lists` if these are plain lists of tokens, or else None. It raises no error."""
-    tokens = plain_tokens(rows, vocabulary)
-    if tokens is not None and tokens.vocabulary is not None:
-        warn_of_unsplit_sentences(rows, name)
-    return tokens
-
-
-def warn_of_unsplit_sentences(rows: tuple[Any, ...], name: str) -> None:
-    sample = [token for row in rows[:_SAMPLED_ROWS] for token in row[:_SAMPLED_TOKENS]]
-    if sum(isinstance(token, str) and " " in token.strip() for token in sample) * 2 > len(sample):
-        warn(
-            InputWarning(
-                f"most tokens in {name} contain spaces, so each sentence counts as one token",
-                hint="split the sentences on both sides, or give the hypotheses as plain strings",
-            )
-        )
 
 
 def _tokens_of_ids(rows: tuple[Any, ...], name: str) -> Tokens:

@@ -4,6 +4,7 @@ from fastbleu.kernels import answers as answers
 from fastbleu.kernels import arpa as arpa
 from fastbleu.kernels import backoff as backoff
 from fastbleu.kernels import bleu as bleu
+from fastbleu.kernels import census as census
 from fastbleu.kernels import characters as characters
 from fastbleu.kernels import compounds as compounds
 from fastbleu.kernels import deletion as deletion

@@ -12,10 +12,12 @@ import numpy as np
 from fastbleu.arrays import Array, Floats, Int64s, as_array
 from fastbleu.checks.catalogue import TEXT_CHECKS
 from fastbleu.checks.collector import Collector, Stance
-from fastbleu.checks.findings import Finding
+from fastbleu.checks.findings import Finding, Repair
 from fastbleu.checks.review import Review, findings_in_segment
 from fastbleu.checks.sample import Check
-from fastbleu.errors import InputError, check_choice, printable
+from fastbleu.checks.writing import Census, Script, Writing, may_be_unspaced, writing_in
+from fastbleu.errors import InputError, Option, check_choice, printable
+from fastbleu.inputs.align import align
 from fastbleu.inputs.chunks import chunks_of
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.inputs.labels import labels_of
@@ -26,7 +28,6 @@ from fastbleu.metrics.needs import Need, answers, extra_cost, segment_answer
 from fastbleu.metrics.sums import GroupSums, column_sums
 from fastbleu.parallel import even_chunks, for_each
 from fastbleu.stored import Format, Stored, adding, dropping
-from fastbleu.text.texts import Texts
 from fastbleu.text.tokens import Origin, Tokens
 from fastbleu.tokenizers.cleaning import Clean, settled, steps_of
 from fastbleu.tokenizers.steps import Extraction, Step
@@ -124,6 +125,10 @@ class Metric(Stored, ABC, Generic[Outcome]):
         """Flags the rows that no input could give, such as more matches than n-grams."""
         return np.zeros(len(rows), bool)
 
+    def chosen(self, writing: Writing) -> Self:
+        """The same metric, with the settings that were left alone made to suit such references."""
+        return self
+
     def caveats(self, sums: Array) -> Iterable[Finding]:
         """What is worth knowing beside the score of a whole corpus with these sums."""
         return ()
@@ -157,7 +162,7 @@ class Metric(Stored, ABC, Generic[Outcome]):
                 f"no input gives row {wrong[0]} of these statistics: check that its columns are "
                 f"those of {self.name} with these settings, in their order"
             )
-        return self.result(rows.sum(axis=0), len(rows), Source(), rows)
+        return self.chosen(Writing()).result(rows.sum(axis=0), len(rows), Source(), rows)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -186,13 +191,6 @@ class TextMetric(Metric[Outcome]):
         """The keywords with which every unit of this metric is made."""
         return {"normalize": self.normalize, "clean": steps_of(self.clean, self.extract)}
 
-    def cleaned(self, texts: list[str], *, hypotheses: bool) -> list[str]:
-        """One side's texts as its tokenizer will see them, apart from their letter case."""
-        if not any(self.preparation.values()):
-            return texts
-        unit = self.units[0] if hypotheses else self.units[0].for_references
-        return unit.cleaned(Texts.of(texts)).strings()
-
     def signed(self, source: Source) -> Fields:
         steps = self.preparation["clean"]
         cleaning = [step.label for step in steps if not isinstance(step, Extraction)]
@@ -206,7 +204,68 @@ class TextMetric(Metric[Outcome]):
     @classmethod
     def from_flags(cls, values: Mapping[str, Any], *, in_grid: bool = False) -> Self:
         """The settings for the values of `flags`. In a grid, some are meant for other cells."""
-        return cls(**values)
+        settings = dict(values)
+        language = settings.pop("target_language", None)
+        metric = cls(**settings)
+        return metric.chosen(writing_in(language)) if language else metric
+
+    def choices(self, writing: Writing) -> dict[str, Any]:
+        """Values for the settings that were left alone, to suit references that are written so.
+
+        Until it is chosen, a setting must work as it does for the default `Writing()`.
+        """
+        return {}
+
+    def usual(self, setting: str) -> Any:
+        """A setting's value, or if it is still to be chosen, what it works as until then."""
+        return self.choices(Writing()).get(setting, getattr(self, setting))
+
+    @property
+    def short_below(self) -> int:
+        """If not 0, `choices` wants to know whether all references have fewer tokens than this."""
+        return 0
+
+    @property
+    def minds_empty_references(self) -> bool:
+        """Whether they deserve a warning, since they add errors to the score but no length."""
+        return False
+
+    def fitted(self, corpus: Corpus, is_whole: bool) -> Self:
+        """For a metric that learns from a call's references. They may be only its first ones."""
+        return self
+
+    def chosen(self, writing: Writing) -> Self:
+        """With its `choices`. Equal choices give the same object."""
+        if (found := self._by_writing.get(writing)) is None:
+            choices = self.choices(writing)
+            key = tuple(choices.items())
+            if (found := self._by_writing.get(key)) is None:
+                # No `__init__`, which would check the other settings again and repeat any warning.
+                found = self._by_writing[key] = object.__new__(type(self)) if choices else self
+                vars(found).update(self._stored_fields() | choices)
+            self._by_writing[writing] = found
+        return found
+
+    @cached_property
+    def _by_writing(self) -> dict[Hashable, Self]:
+        return {}
+
+    @cached_property
+    def minds_sentences(self) -> bool:
+        return self.chosen(Writing(runs_on=True)) is not self.chosen(Writing())
+
+    def options_for(self, writing: Writing) -> list[Option]:
+        """What a user would pass to get these `choices`, where they are not the usual ones."""
+        usual, flags = (
+            self.choices(Writing()),
+            {one.setting: one.spellings[-1] for one in self.flags},
+        )
+        choices = self.choices(writing).items()
+        return [
+            Option(name, value, flags.get(name))
+            for name, value in choices
+            if usual.get(name) != value
+        ]
 
     @property
     @abstractmethod
@@ -231,21 +290,35 @@ class TextMetric(Metric[Outcome]):
 
     def sentence_score(self, hypothesis: Any, references: Any) -> float:
         """One hypothesis against one reference or a list of them, as `sentence_scores` gives it."""
+        # One segment shows no habit on either side, so here a fault is only a warning.
         segment = segment_of(hypothesis, references)
-        if isinstance(segment, Corpus):
-            review = Review([self], Stance.REWARD)
-            (row,) = statistics(review.admit(segment), review.metrics)
-        else:
-            row = segment_row(self, segment)
-        return float(self.formula(row, True)[0])
+        if not isinstance(segment, Corpus):
+            metric = self._chosen_for(segment[1:])
+            found = findings_in_segment(segment, metric)
+            if not found or self.as_is or not any(isinstance(one, Repair) for one in found):
+                if found:
+                    Collector(Stance.POOL, as_is=self.as_is).report(found)
+                return float(metric.formula(segment_row(metric, segment), True)[0])
+            segment = align(segment[:1], [segment[1:]])
+        review = Review([self], Stance.POOL)
+        (row,) = statistics(review.admit(segment), review.metrics)
+        return float(review.metrics[0].formula(row, True)[0])
+
+    def _chosen_for(self, references: tuple[str, ...]) -> Self:
+        """Most sentences are told to be ordinary far faster than by a census."""
+        if not self.minds_sentences:
+            text = "".join(references)
+            if text.isascii() or (not self._minds_accents and not may_be_unspaced(text)):
+                return self
+        return self.chosen(Census.of_strings(references, sentences=self.minds_sentences).writing)
+
+    @cached_property
+    def _minds_accents(self) -> bool:
+        return self.chosen(Writing(Script.SPACED)) is not self.chosen(Writing())
 
 
-def segment_row(
-    metric: TextMetric[Any], texts: tuple[str, ...], stance: Stance = Stance.REWARD
-) -> Int64s:
-    """`[1, K]` for a hypothesis and then its references, with any warnings about them."""
-    if found := findings_in_segment(texts, metric):
-        Collector(stance).report(found)
+def segment_row(metric: TextMetric[Any], texts: tuple[str, ...]) -> Int64s:
+    """`[1, K]` for a hypothesis and then its references, as they are."""
     return _checked(metric.rows([segment_answer(need, texts) for need in metric.needs]), metric)
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from fastbleu import kernels
 from fastbleu.arrays import Array, Floats, Int64s
 from fastbleu.checks.findings import Caveat, Finding
+from fastbleu.checks.writing import Writing
 from fastbleu.errors import (
     Hint,
     InputError,
@@ -90,7 +91,8 @@ _FLAGS = (
     Flag(
         "effective_order",
         "--effective-order",
-        help="leave out orders with no n-gram (default: only for sentence scores)",
+        help="leave out orders with no n-gram (default: for sentence scores, "
+        "and where all references are shorter than the order)",
         action=argparse.BooleanOptionalAction,
     ),
     Flag(
@@ -226,8 +228,17 @@ class BLEU(WordMetric[BLEUResult]):
 
     @cached_property
     def unit(self) -> Words:
-        kind = UnstrippedWords if (self.variant, self.tokenize) == ("evaluate", "13a") else Words
-        return kind(tokenize=self.tokenize, lowercase=self.lowercase, **self.preparation)
+        tokenize = self.usual("tokenize")
+        kind = UnstrippedWords if (self.variant, tokenize) == ("evaluate", "13a") else Words
+        return kind(tokenize=tokenize, lowercase=self.lowercase, **self.preparation)
+
+    def choices(self, writing: Writing) -> dict[str, Any]:
+        is_short = writing.is_short and self.effective_order is None
+        return super().choices(writing) | ({"effective_order": True} if is_short else {})
+
+    @property
+    def short_below(self) -> int:
+        return self.max_order if self.effective_order is None else 0
 
     @property
     def name(self) -> str:

@@ -41,6 +41,15 @@ NORMALIZE = Flag(
     choices=[form for form in NORMAL_FORMS if form],
 )
 
+LANGUAGE = Flag(
+    "target_language",
+    "-l",
+    "--language-pair",
+    help="such as en-zh: every metric takes its settings from the target, not from the references",
+    type=_target_language,
+    metavar="SRC-TRG",
+)
+
 # The flags of every text metric.
 TEXT_FLAGS = (
     Flag(
@@ -64,6 +73,7 @@ TEXT_FLAGS = (
         action="store_true",
     ),
     NORMALIZE,
+    LANGUAGE,
 )
 
 # How text becomes words. `word_settings` turns their values into keywords.
@@ -72,19 +82,12 @@ WORD_FLAGS = (
         "tokenize",
         "-tok",
         "--tokenize",
-        help=f"one of {', '.join(external.NAMES)} (default: 13a, or what suits -l); "
+        help=f"one of {', '.join(external.NAMES)} (default: auto, by the references); "
         "a SentencePiece model's path follows its name, as in spm:PATH",
         metavar="NAME",
         default=None,
     ),
-    Flag(
-        "target_language",
-        "-l",
-        "--language-pair",
-        help="such as en-zh; a target of zh, ja or ko selects its tokenizer",
-        type=_target_language,
-        metavar="SRC-TRG",
-    ),
+    LANGUAGE,
     LOWERCASE,
     NORMALIZE,
 )

@@ -15,7 +15,8 @@ import numpy as np
 from fastbleu import kernels
 from fastbleu.arrays import Array, Floats, Int64s
 from fastbleu.checks.scripts import lost_letters
-from fastbleu.checks.sentences import unnamed_breaks
+from fastbleu.checks.sentences import escaped_breaks, unbroken_sentences
+from fastbleu.checks.writing import Script, Writing
 from fastbleu.errors import InputError, check_choice
 from fastbleu.limits import MAX_SUBSEQUENCE_CELLS, MAX_SUMMARY_CELLS
 from fastbleu.matching.ngrams import Matches
@@ -79,7 +80,7 @@ class ROUGE(TextMetric[RougeResult]):
 
     result_type = RougeResult
     pickle_format = TextMetric.pickle_format.then(adding(split_sentences=False))
-    checks = (lost_letters, unnamed_breaks, *TextMetric.checks)
+    checks = (lost_letters, escaped_breaks, unbroken_sentences, *TextMetric.checks)
     rounding = 2 / _ONE
     command_names: ClassVar = {f"rouge{variant}": {"variant": variant} for variant in VARIANTS}
     flags = (
@@ -88,7 +89,7 @@ class ROUGE(TextMetric[RougeResult]):
             "tokenize",
             "--rouge-tokenize",
             help="the letters to keep: a-z, as rouge-score does, or those of every script",
-            choices=list(BUILT_IN),
+            choices=["auto", *BUILT_IN],
         ),
         Flag(
             "sentence_break",
@@ -99,7 +100,7 @@ class ROUGE(TextMetric[RougeResult]):
         Flag(
             "split_sentences",
             "--rouge-split-sentences",
-            help="for Lsum, also end a sentence at its stop",
+            help="for Lsum, also end a sentence at its stop (default: if the references need it)",
             action=argparse.BooleanOptionalAction,
         ),
         *TEXT_FLAGS,
@@ -107,9 +108,9 @@ class ROUGE(TextMetric[RougeResult]):
 
     variant: int | str = "L"
     stem: bool = False
-    tokenize: Tokenizer = "ascii"
+    tokenize: Tokenizer = "auto"
     sentence_break: str | None = None
-    split_sentences: bool | None = False
+    split_sentences: bool | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -128,6 +129,15 @@ class ROUGE(TextMetric[RougeResult]):
     def columns(self) -> int:
         return 7
 
+    def choices(self, writing: Writing) -> dict[str, Any]:
+        choices: dict[str, Any] = {}
+        if self.tokenize == "auto":
+            choices["tokenize"] = "ascii" if writing.script is Script.LATIN else "unicode"
+        is_open = self.variant == "Lsum" and self.split_sentences is None
+        if is_open and writing.runs_on and self.sentence_break is None:
+            choices["split_sentences"] = True
+        return choices
+
     @property
     def _splits_sentences(self) -> bool:
         return self.variant == "Lsum" and bool(self.split_sentences)
@@ -135,7 +145,7 @@ class ROUGE(TextMetric[RougeResult]):
     @cached_property
     def _unit(self) -> RougeWords:
         return RougeWords(
-            tokenize=self.tokenize,
+            tokenize=self.usual("tokenize"),
             stem=self.stem,
             sentence_break=self.sentence_break,
             by_line=self.variant == "Lsum" and callable(self.tokenize),

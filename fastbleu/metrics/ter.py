@@ -7,13 +7,14 @@ as the rest in `PARTS` of a word.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Array, Floats, Int32s, Int64s
 from fastbleu.checks.scripts import idle_asian_support
+from fastbleu.checks.writing import Script, Writing
 from fastbleu.errors import Hint, InputError, check_choice
 from fastbleu.limits import MAX_TER_WORDS
 from fastbleu.matching.pairs import Pairs
@@ -32,7 +33,12 @@ PARTS = 5_354_228_880
 # sacrebleu gives up the search for moves once it has tried this many for one pair.
 _BUDGET = 1000
 
-_TOKENIZERS = ("tercom", "mixed")
+# The two settings that together make a word of each Chinese character.
+_FOR_IDEOGRAPHS = ("normalized", "asian_support")
+
+_SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
+
+_TOKENIZERS = ("auto", "tercom", "mixed")
 
 
 def reference_lengths(rows: Array) -> Floats:
@@ -72,25 +78,28 @@ class TER(TextMetric[TERResult]):
             choices=_TOKENIZERS,
         ),
         Flag("case_sensitive", "--ter-case-sensitive", help="tell upper case from lower"),
-        Flag("normalized", "--ter-normalized", help="split off punctuation and 's"),
+        Flag("normalized", "--ter-normalized", help="split off punctuation and 's", **_SWITCH),
         Flag("no_punct", "--ter-no-punct", help='delete . , ? : ; ! " ( and )'),
         Flag(
             "asian_support",
             "--ter-asian-support",
             help="extend those two flags to Chinese characters and Asian punctuation",
+            **_SWITCH,
         ),
     )
 
-    tokenize: str = "tercom"
+    tokenize: str = "auto"
     case_sensitive: bool = False
-    normalized: bool = False
+    normalized: bool | None = None
     no_punct: bool = False
-    asian_support: bool = False
+    asian_support: bool | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("case_sensitive", "normalized", "no_punct", "asian_support"):
+        for name in ("case_sensitive", "no_punct"):
             check_choice(name, getattr(self, name), (False, True))
+        for name in _FOR_IDEOGRAPHS:
+            check_choice(name, getattr(self, name), (None, False, True))
         check_choice("tokenize", self.tokenize, _TOKENIZERS)
         if isinstance(self.normalize, bool):
             raise InputError(
@@ -100,6 +109,16 @@ class TER(TextMetric[TERResult]):
                 ),
             )
         _ = self.needs  # checks the normal form
+
+    def choices(self, writing: Writing) -> dict[str, Any]:
+        unnamed = [name for name in _FOR_IDEOGRAPHS if getattr(self, name) is None]
+        if self.tokenize != "auto":
+            return dict.fromkeys(unnamed, False)
+        is_refused = self.normalized is False or self.asian_support is False
+        has_ideographs = writing.script in (Script.CHINESE, Script.JAPANESE)
+        is_mixed = not (writing.script.has_spaces or has_ideographs)
+        choices: dict[str, Any] = dict.fromkeys(unnamed, has_ideographs and not is_refused)
+        return {"tokenize": "mixed" if is_mixed else "tercom"} | choices
 
     @property
     def name(self) -> str:
@@ -117,9 +136,9 @@ class TER(TextMetric[TERResult]):
     def needs(self) -> tuple[PairNeed, ...]:
         words = TercomWords(
             lowercase=not self.case_sensitive,
-            normalized=self.normalized,
+            normalized=bool(self.normalized),
             no_punct=self.no_punct,
-            asian_support=self.asian_support,
+            asian_support=bool(self.asian_support),
             mixed=self.tokenize == "mixed",
             **self.preparation,
         )
@@ -150,7 +169,7 @@ class TER(TextMetric[TERResult]):
         return {
             "nrefs": source.references,
             "case": case_label(origin.lowercase if origin else not self.case_sensitive),
-            "tok": origin.tokenizer if origin else self.tokenize,
+            "tok": origin.tokenizer if origin else self.usual("tokenize"),
             "norm": "yes" if self.normalized else "no",
             "punct": "no" if self.no_punct else "yes",
             "asian": "yes" if self.asian_support else "no",

@@ -5,19 +5,21 @@ length, and the last three to the edit distance.
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from fastbleu.arrays import Array, Floats, Int64s
+from fastbleu.checks.style import other_style, uncounted_spaces
+from fastbleu.checks.writing import Writing
 from fastbleu.errors import check_choice
 from fastbleu.matching.alignments import Aligner
 from fastbleu.matching.pairs import Pairs
 from fastbleu.metrics.base import Fields, Result, Source, Template, TextMetric
-from fastbleu.metrics.flags import TEXT_FLAGS, Flag
+from fastbleu.metrics.flags import LOWERCASE, TEXT_FLAGS, Flag
 from fastbleu.metrics.needs import PairNeed
 from fastbleu.metrics.words import case_label
 from fastbleu.stored import adding
@@ -50,9 +52,16 @@ class ErrorRate(TextMetric[ErrorRateResult]):
 
     pickle_format = TextMetric.pickle_format.then(adding(skip_empty=False))
     result_type = ErrorRateResult
+    checks = (*TextMetric.checks, other_style, uncounted_spaces)
     flags: ClassVar[tuple[Flag, ...]] = (
         *TEXT_FLAGS,
-        Flag("lowercase", "--wer-lowercase", help="ignore case, in WER and CER"),
+        LOWERCASE,
+        Flag(
+            "wer_lowercase",
+            "--wer-lowercase",
+            help="ignore case, in WER and CER alone",
+            action="store_true",
+        ),
         Flag("no_punct", "--wer-no-punct", help="delete punctuation, in WER and CER"),
         Flag(
             "skip_empty",
@@ -65,10 +74,20 @@ class ErrorRate(TextMetric[ErrorRateResult]):
     no_punct: bool = False
     skip_empty: bool = False
 
+    @classmethod
+    def from_flags(cls, values: Mapping[str, Any], *, in_grid: bool = False) -> Self:
+        settings = dict(values)
+        settings["lowercase"] |= settings.pop("wer_lowercase")
+        return super().from_flags(settings)
+
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("skip_empty", self.skip_empty, (False, True))
         _ = self.needs  # checks the other settings
+
+    @property
+    def minds_empty_references(self) -> bool:
+        return not self.skip_empty
 
     @property
     def higher_is_better(self) -> bool:
@@ -139,7 +158,7 @@ class WER(ErrorRate):
         ),
     )
 
-    tokenize: Tokenizer = "none"
+    tokenize: Tokenizer = "auto"
     merge_compounds: bool = False
 
     def __post_init__(self) -> None:
@@ -150,10 +169,15 @@ class WER(ErrorRate):
     def aligner(self) -> Aligner:
         return Aligner(self.name, self.skip_empty, self.merge_compounds)
 
+    def choices(self, writing: Writing) -> dict[str, Any]:
+        if self.tokenize != "auto":
+            return {}
+        return {"tokenize": "none" if writing.script.has_spaces else "mixed"}
+
     @cached_property
     def unit(self) -> Unit:
         return TranscriptWords(
-            tokenize=self.tokenize,
+            tokenize=self.usual("tokenize"),
             lowercase=self.lowercase,
             no_punct=self.no_punct,
             **self.preparation,

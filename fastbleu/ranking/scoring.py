@@ -39,6 +39,7 @@ class System(NamedTuple):
     corpus: Corpus
     labels: Labels | None = None
     lines: LineNumbers | None = None  # where segments were left out or put in another order
+    is_rewritten: bool = False  # by a repair, so that its references are not the others'
 
     @property
     def listed(self) -> int:
@@ -106,6 +107,7 @@ def scored_table(
     keep_going: bool = False,
     keep_sentences: bool = True,
     signed: Mapping[str, Any] = {},
+    keeps_blanks: bool = False,
     wording: Callable[[InputError], str] = str,
     workers: int | None = None,
     progress: bool = False,
@@ -120,7 +122,13 @@ def scored_table(
             scores._check_systems(names)
     keep = keep_sentences or plan.resamples_rows or lengths
     scorer = _Scorer(
-        measures=measures, title=title, keep=keep, lengths=lengths, signed=signed, workers=workers
+        measures=measures,
+        title=title,
+        keep=keep,
+        lengths=lengths,
+        signed=signed,
+        keeps_blanks=keeps_blanks,
+        workers=workers,
     )
     with progress_bar(progress, len(names), "systems") as advance:
 
@@ -165,10 +173,12 @@ class _Scorer:
     keep: bool
     lengths: bool = False
     signed: Mapping[str, Any] = field(default_factory=dict)
+    keeps_blanks: bool = False
     workers: int | None = None
 
     def __post_init__(self) -> None:
-        self._review = Review([one for one in self.measures if not isinstance(one, Scores)])
+        metrics = [one for one in self.measures if not isinstance(one, Scores)]
+        self._review = Review(metrics, keeps_blanks=self.keeps_blanks)
         self._cut_references: list[tuple[slice, CutReferences]] = []
 
     def outcomes(self, loaders: Mapping[str, Loader]) -> Iterator[Outcome]:
@@ -191,9 +201,8 @@ class _Scorer:
         try:
             system = loader()
             if self._review.metrics and len(system.corpus):
-                system = system._replace(
-                    corpus=self._review.admit(system.corpus, system=self._place(name, system))
-                )
+                corpus = self._review.admit(system.corpus, system=self._place(name, system))
+                system = system._replace(corpus=corpus, is_rewritten=bool(self._review.applied))
         except InputError as error:
             return error.at(error.place)  # without its traceback, which holds the system's text
         if not len(system.corpus):
@@ -220,7 +229,7 @@ class _Scorer:
         except InputError as error:
             return name, error.at(error.place)
         try:
-            counted = self._counted(corpus, self.keep or labels is not None, threads)
+            counted = self._counted(system, self.keep or labels is not None, threads)
         except InputError as error:
             return name, error.within(name)
         results = [
@@ -229,9 +238,10 @@ class _Scorer:
         lengths = with_empty_outputs(next(counted).statistics, corpus) if self.lengths else None
         return name, _scored(results, lengths, labels)
 
-    def _counted(self, corpus: Corpus, keep: bool, threads: int) -> Iterator[Any]:
+    def _counted(self, system: System, keep: bool, threads: int) -> Iterator[Any]:
         """A result for each text metric, and then for the lengths."""
-        metrics = [*self._review.metrics]
+        corpus, metrics = system.corpus, [*self._review.metrics]
+        is_cached = not system.is_rewritten and self._suits_cache(corpus)
         if self.lengths:
             metrics.append(LengthRatio(unit=metrics[0].needs[0].unit if metrics else Words()))
         if not metrics:
@@ -243,7 +253,7 @@ class _Scorer:
             list(distinct.values()),
             keep=keep,
             workers=threads,
-            cut_references=self._cut_references if self._suits_cache(corpus) else None,
+            cut_references=self._cut_references if is_cached else None,
         )
         source = replace(tallies[0].source, **self.signed)
         shared = dict(zip(distinct, tallies, strict=True))

@@ -46,9 +46,9 @@ class Reading:
         metavar="N",
         type=int,
     )
-    blank_ref: str = _flag(
-        "empty",
-        "what a blank reference is (default: empty, as in sacrebleu)",
+    blank_ref: str | None = _flag(
+        None,
+        "what a blank reference is (default: missing, if its segment has another)",
         references=True,
         choices=("empty", "missing"),
     )

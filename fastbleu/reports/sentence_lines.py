@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastbleu.arrays import Array, Floats, Int64s
+from fastbleu.checks.writing import Writing
 from fastbleu.engine.file_chunks import CountedChunk
 from fastbleu.errors import printable
 from fastbleu.metrics.base import Fields, Result, Source, Template, TextMetric
@@ -29,6 +30,11 @@ class ReferenceCount(TextMetric[Result[Any]]):
 
     name = "references"
     columns = 1
+    checks = ()
+
+    def choices(self, writing: Writing) -> dict[str, Any]:
+        chosen = self.beside.chosen(writing)
+        return {} if chosen is self.beside else {"beside": chosen}
 
     @property
     def needs(self) -> tuple[Need, ...]:

@@ -17,7 +17,7 @@ _FIRST_UNSPACED = rules.UNSPACED[0][0]
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Transcript(Unit):
+class Transcript(Unit):
     no_punct: bool = False
 
     def __post_init__(self) -> None:
@@ -30,7 +30,7 @@ class _Transcript(Unit):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TranscriptWords(_Transcript, Words):
+class TranscriptWords(Transcript, Words):
     """By default, what `str.split` gives."""
 
     tokenize: Tokenizer = "none"
@@ -46,7 +46,7 @@ class TranscriptWords(_Transcript, Words):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TranscriptCharacters(_Transcript, Characters):
+class TranscriptCharacters(Transcript, Characters):
     """The code points of what `str.strip` leaves."""
 
     whitespace: bool = True

@@ -243,7 +243,7 @@ def spans_of(outputs: Sequence[str | Sequence[str]], tokenizer: str) -> Spans:
 def normalized(texts: Texts, form: str) -> Texts:
     strings = texts.strings()
     for text in strings:
-        if len(text) > MAX_COMBINING_MARKS and not text.isascii() and _has_too_many_marks(text):
+        if has_too_many_marks(text):
             raise InputError(
                 f"a segment has more than {MAX_COMBINING_MARKS:,} combining marks in a row, "
                 "which is the limit for normalizing",
@@ -252,7 +252,10 @@ def normalized(texts: Texts, form: str) -> Texts:
     return Texts.of(unicodedata.normalize(form, text) for text in strings)  # type: ignore[arg-type]
 
 
-def _has_too_many_marks(text: str) -> bool:
+def has_too_many_marks(text: str) -> bool:
+    if len(text) <= MAX_COMBINING_MARKS or text.isascii():
+        return False
+
     import regex
 
     mark = r"[\p{M}\uff9e\uff9f]"  # NFKC and NFKD turn these two halfwidth letters into marks

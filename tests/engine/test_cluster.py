@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 import fastbleu as fb
 from fastbleu import parallel
-from fastbleu.checks.collector import Collector
+from fastbleu.checks.review import Review
 from fastbleu.cli.options import reading as reading_options
 from fastbleu.engine import cluster
 from fastbleu.engine.files import count_pass
@@ -36,7 +36,7 @@ COLUMNS = {"hyp_column": "prediction", "ref_column": "reference"}
 
 def counted(sources, client, keep):
     options = {"keep": keep, "workers": None, "progress": False, "client": client}
-    counted = count_pass(single_pass(sources, None), METRICS, Collector(), **options)
+    counted = count_pass(single_pass(sources, None), Review(METRICS), **options)
     return (chunk for _, chunk in counted)
 
 
@@ -104,7 +104,7 @@ def test_line_files(client, files, write_lines, monkeypatch, tmp_path):
     assert summed.score == fb.bleu(HYPOTHESES, REFERENCES).score
 
 
-def test_no_text_passes_through_the_client(client, files, monkeypatch):
+def test_the_client_reads_no_file(client, files, monkeypatch):
     monkeypatch.setattr(
         "fastbleu.readers.io.line_reader.LineReader.__init__", None
     )  # only in this process
@@ -198,7 +198,7 @@ def test_errors_and_warnings_reach_the_client(client, files, write_lines):
         score(write_lines("short.txt", HYPOTHESES[1:]))
     with pytest.warns(fb.InputWarning, match="ignored 5,000 blank lines"):
         assert score(write_lines("long.txt", HYPOTHESES + [""] * 5000))[0].segments == 300
-    with pytest.warns(fb.InputWarning, match="segment 4 has an empty reference"):
+    with pytest.warns(fb.InputWarning, match="segment 4 has a blank reference"):
         score(files[0], [*files[1], write_lines("other.txt", OTHERS)])
     records = [json.dumps({"prediction": text, "reference": text}) + "\n" for text in REFERENCES]
     with pytest.raises(fb.InputError, match="line 601 is not JSON"):

@@ -53,6 +53,7 @@ def test_subclasses_of_str_are_their_text():
     assert fb.bleu([np.str_("é b c d"), "é b c d"], [Label.SHORT, Label.SHORT]).score == 100
 
 
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_token_lists_are_not_tokenized_and_may_be_empty():
     result = fb.overlap([["a,", "b"], []], [["a", ",", "b"], []])
     assert result.statistics.tolist() == [[2, 3, 1], [0, 0, 0]]

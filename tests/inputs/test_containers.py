@@ -10,6 +10,8 @@ import fastbleu as fb
 from fastbleu.inputs.containers import column_of
 from tests.support.generated import edited, sentences
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*empty output")
+
 REFERENCES = sentences(40)
 HYPOTHESES = [*edited(REFERENCES[:-1]), ""]
 SPARSE = [None if index % 3 else text for index, text in enumerate(edited(REFERENCES, seed=5))]

@@ -21,7 +21,7 @@ def lists(tokens, seed, count=200):
 
 
 @pytest.mark.parametrize("tokens", [WORDS, [0, 1, 2, 300, 2**40, 2**63 - 1]], ids=["str", "int"])
-@pytest.mark.filterwarnings("ignore:segment 1 has an empty reference")
+@pytest.mark.filterwarnings("ignore:.*empty output")
 @pytest.mark.parametrize("row_type", [list, tuple])
 @pytest.mark.usefixtures("small_chunks")
 def test_counts_equal_the_twins(tokens, row_type):
@@ -30,7 +30,7 @@ def test_counts_equal_the_twins(tokens, row_type):
     both = list(zip(first, second, strict=True))
     assert fb.bleu(ours, first).statistics.tolist() == twins.bleu_rows(ours, list(zip(first)))
     for given in (both, fb.References.from_streams([first, second])):
-        assert fb.bleu(ours, given).statistics.tolist() == twins.bleu_rows(ours, both)
+        assert fb.bleu(ours, given, as_is=True).statistics.tolist() == twins.bleu_rows(ours, both)
 
 
 @pytest.mark.parametrize("odd", [np.str_("a"), ("a", 1), b"a", "a" * 9000])

@@ -95,6 +95,7 @@ def test_lengths_of_an_array_without_ids(shape):
     assert tokens.lengths.tolist() == [0] * shape[0]
 
 
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_rows_that_open_with_the_end_id_name_skip():
     generated, gold = [[2, 5, 6, 7, 8, 2, 1]] * 2, [[5, 6, 7, 8]] * 2
     with pytest.warns(fb.InputWarning, match="skip=1"):

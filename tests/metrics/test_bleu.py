@@ -45,6 +45,7 @@ def test_scores_equal_sacrebleus(corpus, smoothing, effective, order):
         smooth_value=value,
         effective_order=effective,
         max_order=order,
+        as_is=True,
     )
     peer = sacrebleu.BLEU(
         smooth_method=smooth, smooth_value=value, effective_order=effective, max_ngram_order=order
@@ -84,6 +85,7 @@ def test_defaults_are_those_of_sacrebleus_two_functions():
 @pytest.mark.parametrize(
     "weights", [(1,), (0.5, 0.5), (0, 1), (0.33, 0.33, 0.33), (0.1, 0.2, 0.3, 0.4)]
 )
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_weights_equal_nltks(weights):
     hypotheses = [text.split() for text in HYPOTHESES if len(text.split()) > 3]
     references = [[text.split()] for text in edited(map(" ".join, hypotheses), seed=5)]
@@ -137,14 +139,15 @@ def test_a_perfect_match_is_exactly_100(options):
     assert {result.score, *result.sentence_scores} == {100}
 
 
-def test_a_corpus_too_short_for_its_order_gets_a_hint():
+def test_hypotheses_too_short_for_the_order_get_a_hint():
     with pytest.warns(fb.InputWarning, match="effective order .effective_order=True"):
-        result = fb.bleu(["a b"], ["a b"])
-    assert (result.score, result.sentence_scores[0]) == (0, 100)
-    assert fb.bleu(["a b"], ["a b"], effective_order=True).score == 100
+        result = fb.bleu(["a b"], ["a b c d"])
+    assert result.score == 0 < result.sentence_scores[0]
+    assert fb.bleu(["a b"], ["a b c d"], effective_order=True).score == result.sentence_scores[0]
 
 
 @pytest.mark.parametrize("pair", [("", "a b"), ("a b", ""), ("", "")])
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_empty_segments_score_zero(pair):
     result = fb.bleu([pair[0]], [pair[1]])
     assert (result.score, result.sentence_scores[0]) == (0, 0)

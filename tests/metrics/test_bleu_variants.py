@@ -50,6 +50,7 @@ def coco_twin(rows):
         (["a b c d e"], [""], 0, 3.02e-16),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_observed_values(hypotheses, references, evaluate, coco):
     assert fb.bleu(hypotheses, references, variant="evaluate").score == 100 * evaluate
     score = fb.bleu(hypotheses, references, variant="coco").score
@@ -66,7 +67,7 @@ def test_evaluates_smoothing_rewards_a_hypothesis_with_no_match():
 @given(generated.id_corpora())
 def test_formulas_equal_their_twins_and_pycocoevalcap(corpus):
     for smooth, added, order in [("none", 0, 4), ("add-k", 1, 4), ("add-k", 1, 2)]:
-        result = fb.bleu(*corpus, variant="evaluate", smooth=smooth, max_order=order)
+        result = fb.bleu(*corpus, variant="evaluate", smooth=smooth, max_order=order, as_is=True)
         rows = twins.bleu_rows(*corpus, max_order=order, ref_length="shortest")
         assert result.score == close(evaluate_twin(rows, added))
         assert result.sentence_scores == close([evaluate_twin([row], added) for row in rows])
@@ -76,7 +77,7 @@ def test_formulas_equal_their_twins_and_pycocoevalcap(corpus):
 
     hypotheses = captions([row] for row in corpus[0])
     scores, each = Bleu(4).compute_score(captions(corpus[1]), hypotheses, verbose=0)
-    result = fb.bleu(*corpus, variant="coco")
+    result = fb.bleu(*corpus, variant="coco", as_is=True)
     assert result.score == close(coco_twin(twins.bleu_rows(*corpus)))
     assert result.cumulative_scores == close([100 * score for score in scores])
     for order, expected in enumerate(each, 1):
@@ -89,7 +90,7 @@ def test_formulas_equal_their_twins_and_pycocoevalcap(corpus):
 def test_evaluate_tokenizes_without_stripping_first(text):
     texts = [text, f"{text}-\n", "a-\n", f"{text} <skipp\n", "a -\n \t"]
     tokens = [Tokenizer13a()(line).split() for line in texts]
-    result = fb.bleu(texts, [text] * len(texts), variant="evaluate")
+    result = fb.bleu(texts, [text] * len(texts), variant="evaluate", tokenize="13a", as_is=True)
     assert result.statistics.tolist() == twins.bleu_rows(tokens, [tokens[:1]] * len(texts))
 
 

@@ -27,7 +27,7 @@ texts = st.one_of(odd_strings, st.text("ab (!", max_size=150))
 @given(st.lists(st.tuples(texts, texts, texts | st.none()), min_size=1, max_size=4), chrf_options)
 def test_chrf_equals_sacrebleus(segments, options):
     hypotheses, *streams = map(list, zip(*segments, strict=True))
-    ours = fb.chrf(hypotheses, fb.References.from_streams(streams), **options)
+    ours = fb.chrf(hypotheses, fb.References.from_streams(streams), **options, as_is=True)
     peer = sacrebleu.CHRF(**options)
     rows = peer._extract_corpus_statistics(hypotheses, streams)
     assert ours.statistics.tolist() == rows

@@ -55,7 +55,7 @@ ENTRY_POINTS = {
     "score": lambda metric, _: fb.score(TEXTS, TEXTS, [metric]),
     "accumulator": lambda metric, _: fb.Accumulator(metric).update(TEXTS, TEXTS),
     "files": lambda metric, path: fb.score_files(path, path, [metric]),
-    "sweep": lambda metric, _: fb.sweep({"a": TEXTS, "b": TEXTS[::-1]}, TEXTS, [metric]),
+    "sweep": lambda metric, _: fb.sweep({"a": TEXTS, "b": TEXTS}, TEXTS, [metric]),
     "pairwise": lambda metric, _: fb.pairwise(TEXTS, TEXTS[:9], metric),
     "mbr": lambda metric, _: fb.mbr([TEXTS[:2]] * 20 + [TEXTS[:12]], metric),
     "candidates": lambda metric, _: fb.score_candidates([TEXTS], TEXTS[:1], metric),

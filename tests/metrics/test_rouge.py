@@ -27,7 +27,7 @@ def summaries(seed, count, words, longest, lines=4):
 
 
 def assert_same_as_peer(hypotheses, references, variants=VARIANTS, tokenizer=None, **settings):
-    metrics = [fb.ROUGE(variant=variant, **settings) for variant in variants]
+    metrics = [fb.ROUGE(variant=variant, split_sentences=False, **settings) for variant in variants]
     types = [f"rouge{variant}" for variant in variants]
     peer = RougeScorer(types, settings.get("stem", False), tokenizer=tokenizer)
     groups = [[group] if isinstance(group, str) else group for group in references]
@@ -62,7 +62,7 @@ def test_odd_characters_are_cut_as_in_rouge_score(stem):
     pieces = [*"aBİKΣßé3._-'\n\r\t\0 ü猫😀\ud800\u2028", "Cats", "running", "  ", "<skipped>"]
     rng = random.Random(3)
     texts = ["".join(rng.choices(pieces, k=rng.randint(0, 30))) for _ in range(600)]
-    assert_same_as_peer(texts[::2], texts[1::2], [1, 2, "L", "Lsum"], stem=stem)
+    assert_same_as_peer(texts[::2], texts[1::2], [1, 2, "L", "Lsum"], stem=stem, tokenize="ascii")
 
 
 @pytest.mark.parametrize("split", [list, str.split, lambda text: text.split(" ")])

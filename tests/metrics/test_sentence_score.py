@@ -3,6 +3,7 @@
 import random
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,18 +17,21 @@ quietly = pytest.mark.filterwarnings("ignore::fastbleu.InputWarning")
 
 PIECES = [*"abcA ,.-1\nΣİé中😀\ud800\u3000", " ", " ", " a ", " b ", "&amp;", "<skipped>"]
 
+# These texts are in no one script, so a sentence by itself would choose another tokenizer.
+BLEU = partial(fb.BLEU, tokenize="13a", as_is=True)
+
 METRICS = [
-    *(fb.BLEU(tokenize=name) for name in ("13a", "zh", "char", "none", str.split)),
-    *(fb.BLEU(max_order=order) for order in (1, 8, 9)),
-    fb.BLEU(lowercase=True),
-    fb.BLEU(normalize="NFKD"),
-    fb.BLEU(variant="evaluate"),
-    fb.ChrF(word_order=2),
-    fb.Overlap(),
-    fb.ROUGE(),
-    fb.TER(),
-    fb.WER(),
-    fb.CER(),
+    *(BLEU(tokenize=name) for name in ("13a", "zh", "char", "none", str.split)),
+    *(BLEU(max_order=order) for order in (1, 8, 9)),
+    BLEU(lowercase=True),
+    BLEU(normalize="NFKD"),
+    BLEU(variant="evaluate"),
+    fb.ChrF(word_order=2, as_is=True),
+    fb.Overlap(tokenize="mixed", as_is=True),
+    fb.ROUGE(tokenize="ascii", as_is=True),
+    fb.TER(tokenize="tercom", as_is=True),
+    fb.WER(tokenize="none", as_is=True),
+    fb.CER(as_is=True),
 ]
 
 
@@ -71,7 +75,7 @@ def test_around_the_most_that_a_workspace_holds(letters, lowercase):
 
 @quietly
 def test_threads_share_no_arrays():
-    metric, sides = fb.BLEU(), segments(2000)
+    metric, sides = BLEU(), segments(2000)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(metric.sentence_score, *sides)) == in_a_corpus(metric, *sides)
 
@@ -115,10 +119,9 @@ def test_a_segment_past_the_limit_is_refused(score, monkeypatch):
     ("hypothesis", "references", "expected"),
     [
         ("we go </s>", ["we go"], "'</s>'"),
-        ("we go", ["we go", " "], "empty reference"),
-        ("we all go home", ["we", "go"], "single words"),
+        ("we go", ["we go", " "], "blank reference"),
+        ("we all go home", ["we", "all", "go"], "single words"),
         ("un caf\u00e9", ["un cafe\u0301"], "accents"),
-        ("我们今天一起回家", ["我们明天一起回家"], "without spaces"),
     ],
 )
 def test_warnings(score, hypothesis, references, expected):

@@ -4,6 +4,7 @@ import random
 import sys
 import tracemalloc
 import unicodedata
+from functools import partial
 
 import jiwer
 import numpy as np
@@ -78,9 +79,11 @@ def test_ids_give_the_plain_counts(corpus, least):
         return np.array([[least + id_ for id_ in row] + [0] * (300 - len(row)) for row in rows])
 
     expected = list(map(plain_row, hypotheses, references))
-    assert fb.wer(hypotheses, references).statistics.tolist() == expected
+    assert fb.wer(hypotheses, references, as_is=True).statistics.tolist() == expected
     firsts = [group[0] for group in references]
-    found = fb.wer(fb.padded(padded(hypotheses), pad_id=0), fb.padded(padded(firsts), pad_id=0))
+    found = fb.wer(
+        fb.padded(padded(hypotheses), pad_id=0), fb.padded(padded(firsts), pad_id=0), as_is=True
+    )
     assert found.statistics.tolist() == list(map(plain_counts, hypotheses, firsts))
 
 
@@ -97,7 +100,7 @@ def test_any_text_gives_the_plain_counts(pairs, lowercase, no_punct):
         return "".join(c for c in text if not (no_punct and unicodedata.category(c)[0] == "P"))
 
     sides = [list(side) for side in zip(*pairs, strict=True)]
-    for function, cut in (fb.wer, str.split), (fb.cer, str.strip):
+    for function, cut in (partial(fb.wer, tokenize="none"), str.split), (fb.cer, str.strip):
         expected = [plain_counts(cut(prepared(h)), cut(prepared(r))) for h, r in pairs]
         result = function(*sides, lowercase=lowercase, no_punct=no_punct, as_is=True)
         assert result.statistics.tolist() == expected
@@ -211,17 +214,6 @@ def test_edge_cases(hypotheses, references, score):
     assert fb.wer(hypotheses, references).score == score
 
 
-def test_unspaced_text_is_sent_to_cer(write_lines, command):
-    sides = ["我今天很喜欢这只狗"], ["我今天很喜欢这只猫"]
-    with pytest.warns(fb.InputWarning, match=r"fb\.cer"):
-        assert fb.wer(*sides).score == 100
-    assert fb.cer(*sides).score == 100 * (1 / 9)
-    assert fb.wer(["我 今天 喜欢 狗"], ["我 今天 喜欢 猫"]).score == 25
-    files = write_lines("ref", sides[1]), "-i", write_lines("hyp", sides[0]), "-b"
-    assert "-m cer" in command(*files, "-m", "wer")[2]
-    assert command(*files, "-m", "cer") == (0, "11.1\n", "")
-
-
 @pytest.mark.parametrize("option", ["lowercase", "no_punct"])
 def test_settings_are_checked_signed_and_refused_for_tokens(option):
     assert fb.wer(["a"], ["a"], **{option: True}).signature != fb.wer(["a"], ["a"]).signature
@@ -233,8 +225,8 @@ def test_settings_are_checked_signed_and_refused_for_tokens(option):
 
 def test_the_flags_serve_both_rates(write_lines, command):
     files = write_lines("ref", ["Hello, “world”"]), "-i", write_lines("hyp", ["hello world"])
-    arguments = *files, "-m", "cer", "wer", "-b", "-f", "text"
+    arguments = *files, "-m", "cer", "wer", "-b", "-f", "text", "--as-is"
     assert command(*arguments)[1].split() == ["28.6", "100.0"]
     assert command(*arguments, "--wer-no-punct")[1].split() == ["9.1", "50.0"]
     assert command(*arguments, "--wer-no-punct", "--wer-lowercase")[1].split() == ["0.0", "0.0"]
-    assert "use --wer-lowercase" in command(*arguments, "-lc")[2]
+    assert command(*arguments, "--wer-no-punct", "-lc")[1].split() == ["0.0", "0.0"]

@@ -5,11 +5,13 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import takewhile
+from functools import partial
+from itertools import chain, takewhile
 from typing import Any
 
 from fastbleu.analysis.error_summary import error_summaries, ids_of
 from fastbleu.analysis.explanation import explain
+from fastbleu.checks.blanks import Empties
 from fastbleu.checks.review import Review
 from fastbleu.cli.options.metrics import add_flags_of, metric_from, metrics_from
 from fastbleu.cli.options.reading import add_input_options, reading_from
@@ -19,8 +21,12 @@ from fastbleu.cli.output import (
     destination,
     format_from,
     paint_for,
+    with_warnings,
 )
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
+from fastbleu.engine.file_chunks import inspected
+from fastbleu.engine.file_heads import Heads
+from fastbleu.engine.files import review_of_files
 from fastbleu.errors import InputError, check_integer, counted
 from fastbleu.inputs.align import align
 from fastbleu.limits import MAX_SHOWN_STEPS
@@ -28,7 +34,7 @@ from fastbleu.metrics.bleu import BLEU
 from fastbleu.metrics.catalogue import BY_NAME
 from fastbleu.metrics.overlap import Overlap
 from fastbleu.parallel import ordered_map, progress_bar
-from fastbleu.readers.align.aligned import FileChunk, Segments, chunks_of_files
+from fastbleu.readers.align.aligned import Segments, chunks_of_files
 from fastbleu.readers.formats.sources import sources_of
 from fastbleu.readers.io.blocks import note_absent
 from fastbleu.readers.io.cells import without_subwords
@@ -59,7 +65,7 @@ def main(arguments: list[str]) -> int:
     from_files = picks or args.input is not None or _is_one_file(args.texts)
     is_whole = from_files and not picks
     rates = [metric_from(BY_NAME[name], args) for name in _EDITS if name in args.metrics]
-    ngrams = [metric_from(BLEU, args), metric_from(Overlap, args)]
+    ngrams: list[Any] = [metric_from(BLEU, args), metric_from(Overlap, args)]
     if set(args.metrics).isdisjoint(_NGRAMS):
         ngrams.clear()
     elif is_whole:
@@ -70,7 +76,7 @@ def main(arguments: list[str]) -> int:
     elif args.format != "text":
         raise InputError(f"BLEU is explained only as text: {args.format} is for -m wer and -m cer")
 
-    review: Review[Any] = Review([*ngrams, *rates])
+    review: Review[Any] = review_of_files([*ngrams, *rates], reading_from(args))
     with destination(args) as file:
         paint = paint_for(file, args)
         segments: Iterable[Segments] = _read(args, review) if from_files else _typed(args, review)
@@ -78,11 +84,11 @@ def main(arguments: list[str]) -> int:
         if not is_whole:
             segments = [_picked(segments, args)] if picks else list(segments)
             if ngrams:
-                views.append(_ngrams(segments[0], *review.metrics[:2], paint))
-                del review.metrics[:2]
+                views.append(_ngrams(segments[0], review.metrics[0], review.metrics[1], paint))
+                review = Review(review.metrics[2:])
         if rates:
             views.append(_edits(segments, review, args, is_whole, paint))
-        print("\n\n".join(views), file=file)
+        print(with_warnings(args, "\n\n".join(views)), file=file)
     return 0
 
 
@@ -99,7 +105,11 @@ def _edits(
     is_whole: bool,
     paint: Paint,
 ) -> str:
-    summaries = error_summaries(segments, review, args.worst if is_whole else 1, args.workers)
+    rest = iter(segments)
+    first = next(rest)  # the settings are chosen by now
+    summaries = error_summaries(
+        chain([first], rest), review, args.worst if is_whole else 1, args.workers
+    )
     if args.format in _WRITERS:
         return _WRITERS[args.format](summaries, args.top)
     if is_whole:
@@ -208,11 +218,17 @@ def _read(args: argparse.Namespace, review: Review[Any]) -> Iterator[Segments]:
         closing(chunks_of_files(sources, workers=args.workers)) as file_chunks,
         progress_bar(progress_from(args)) as advance,
     ):
-        for segments in ordered_map(FileChunk.segments, file_chunks, args.workers):
+        heads = Heads(review, [name := sources[0].name], is_alone=True)
+        opened, empties = heads.opened(file_chunks), Empties()
+        for segments, found in ordered_map(
+            partial(inspected, heads.inspectors[name]), opened, args.workers
+        ):
             review.report(segments.findings)
-            absent += segments.absent
+            review.add(name, found.evidence, segments.corpus.first + len(segments.corpus))
+            absent, empties = absent + segments.absent, empties.plus(found.empties)
             advance(len(segments.corpus))
-            yield replace(segments, corpus=review.admit(segments.corpus))
+            yield segments
+    review.report_empties(empties._replace(outputs=empties.outputs - absent))
     note_absent(sources[0].name, absent)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from fastbleu.arrays import Floats
-from fastbleu.checks.collector import Collector, Stance
+from fastbleu.checks.collector import Stance
 from fastbleu.cli import tell
 from fastbleu.cli.input_files import files_read
 from fastbleu.cli.options.metrics import add_metric_options, metrics_from
@@ -20,7 +20,7 @@ from fastbleu.cli.options.model_words import named_word_settings
 from fastbleu.cli.options.reading import add_input_options, reading_from
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.cli.passing_rows import Verdicts, check_copyable, copy_passing
-from fastbleu.engine.files import count_pass
+from fastbleu.engine.files import count_pass, review_of_files
 from fastbleu.errors import InputError, counted
 from fastbleu.parallel import for_each, progress_bar
 from fastbleu.readers.align.aligned import FileChunk, chunks_of_files, chunks_of_texts
@@ -177,11 +177,15 @@ def _by_metric(sources: Sequence[Source], args: argparse.Namespace) -> Scored:
     metrics = [metric.for_sentences()]
     with closing(chunks_of_files(sources, workers=args.workers)) as chunks:
         noted = Pass([sources[0].name], (_Noted(chunk.blocks, chunk.first) for chunk in chunks))
-        work = {"workers": args.workers, "progress": progress_from(args), "client": None}
+        work: dict[str, Any] = {
+            "workers": args.workers,
+            "progress": progress_from(args),
+            "client": None,
+        }
         # Faulty hypotheses are what a filter is for, so they are no reason to stop.
-        collector = Collector(Stance.REWARD)
-        for _, chunk in count_pass(noted, metrics, collector, keep=True, **work):
-            yield results_of(chunk, metrics)[0].sentence_scores, chunk.kept
+        review = review_of_files(metrics, sources[0].reading, Stance.REWARD)
+        for _, chunk in count_pass(noted, review, keep=True, **work):
+            yield results_of(chunk, review.metrics)[0].sentence_scores, chunk.kept
 
 
 def _by_model(sources: Sequence[Source], args: argparse.Namespace) -> Scored:

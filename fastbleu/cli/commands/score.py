@@ -11,16 +11,19 @@ from typing import Any
 from fastbleu.checks.text import LooksTokenized
 from fastbleu.cli import tell
 from fastbleu.cli.options.metrics import metrics_from
+from fastbleu.cli.options.reading import reading_from
 from fastbleu.cli.options.score import parse
-from fastbleu.cli.output import destination, paint_for
+from fastbleu.cli.output import destination, paint_for, with_warnings
 from fastbleu.cli.parser import progress_from
 from fastbleu.cli.system_files import count_systems
+from fastbleu.engine.files import are_rereadable, review_of_files
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError
 from fastbleu.metrics.base import TextMetric
 from fastbleu.ranking.plan import Plan, sacrebleu_plan
 from fastbleu.ranking.table import Table
 from fastbleu.ranking.tabulation import scored_from, table_of
+from fastbleu.readers.io.locations import STDIN
 from fastbleu.reports.scores import Style, scores_json, scores_of, scores_text
 
 # sacrebleu sorts the metrics of a corpus by name, except in a paired test, and scripts count on
@@ -49,10 +52,11 @@ def main(arguments: list[str]) -> int:
             from fastbleu.cli.sentence_output import write_sentences
 
             write_sentences(args, metrics, file, style, check)
-        elif args.grouped:
-            print(_report_of_groups(args, _table(args, metrics), style), file=file)
         else:
-            print(_report(args, _table(args, metrics), style), file=file)
+            report = (_report_of_groups if args.grouped else _report)(
+                args, _table(args, metrics), style
+            )
+            print(with_warnings(args, report), file=file)
     return 0
 
 
@@ -87,19 +91,26 @@ def _check_systems(args: argparse.Namespace, systems: int) -> None:
 def _table(args: argparse.Namespace, metrics: Sequence[TextMetric[Any]]) -> Table:
     """The systems with their groups, their intervals and their p-values against the first."""
     plan = _plan(args)
-    totals: dict[str, list[Tally]] = defaultdict(lambda: list(map(Tally.empty, metrics)))
-    for system, chunk in count_systems(
-        args,
-        metrics,
-        keep=plan.resamples_rows,
-        progress=progress_from(args),
-        check=partial(_check_systems, args),
-    ):
-        for total, tally in zip(totals[system], chunk.tallies, strict=True):
-            total.add(tally)
+    review = review_of_files(metrics, reading := reading_from(args))
+
+    def count() -> dict[str, list[Tally]]:
+        totals: dict[str, list[Tally]] = defaultdict(lambda: list(map(Tally.empty, metrics)))
+        for system, chunk in count_systems(
+            args,
+            review,
+            keep=plan.resamples_rows,
+            progress=progress_from(args),
+            check=partial(_check_systems, args),
+        ):
+            for total, tally in zip(totals[system], chunk.tallies, strict=True):
+                total.add(tally)
+        return totals
+
+    can_repeat = are_rereadable([*(args.input or [STDIN]), *args.references, reading.groups])
+    totals = review.until_settled(count) if can_repeat else count()
     names = _names(args, len(totals))
     plan = replace(plan, baseline=names[0] if args.test else None)
-    scored = (scored_from(tallies, metrics, args.workers) for tallies in totals.values())
+    scored = (scored_from(tallies, review.metrics, args.workers) for tallies in totals.values())
     systems = zip(names, scored, strict=True)
     return table_of(systems, plan, is_alone=len(names) == 1, workers=args.workers)
 

@@ -9,7 +9,7 @@ from fastbleu.cli.options.metrics import (
 )
 from fastbleu.cli.options.one_file import add_file_options, add_sentence_options, input_from
 from fastbleu.cli.options.reading import add_input_options, reading_from
-from fastbleu.cli.output import add_output_options, destination, format_from
+from fastbleu.cli.output import add_output_options, destination, format_from, with_warnings
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.metrics.bleu import BLEU
 from fastbleu.readers import read_texts
@@ -28,7 +28,7 @@ def main(arguments: list[str]) -> int:
     with destination(args) as output:
         texts = read_texts(input_from(args), reading_from(args))
         result = self_bleu_with(texts, metric, args.workers, progress_from(args), args.remove_bpe)
-        output.write(_lines(result, args))
+        output.write(with_warnings(args, _lines(result, args)))
     return 0
 
 

@@ -13,7 +13,7 @@ from fastbleu.analysis.sweep_sets import SetSweep
 from fastbleu.cli import tell
 from fastbleu.cli.gate import check_gate, passes_gate
 from fastbleu.cli.options.sweep import check_view, parse, plan_from
-from fastbleu.cli.output import destination
+from fastbleu.cli.output import destination, with_warnings
 from fastbleu.cli.set_scoring import SetScoring
 from fastbleu.cli.sweep_files import sets_from
 from fastbleu.errors import InputError, counted
@@ -54,7 +54,7 @@ def main(arguments: Sequence[str]) -> int:
             _check_excluded(args.exclude_group, list(tables.values()))
             ranking = _ranking(tables, args.top)
             view = _view(args, ranking, scorings[0].systems, baseline)
-            output.write(view.format(args.format, digits=args.width))
+            output.write(with_warnings(args, view.format(args.format, digits=args.width)))
             output.flush()
         if plot:
             ranking.plot().savefig(plot, format=args.picture)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastbleu.arrays import Array
 from fastbleu.checks.collector import Collector, Stance
-from fastbleu.checks.review import findings_in
+from fastbleu.checks.review import findings_in, findings_in_segment
 from fastbleu.checks.text import LooksTokenized
 from fastbleu.compat.sacrebleu import overrides
 from fastbleu.compat.sacrebleu.record import Record as Record
@@ -192,10 +192,10 @@ class Metric(Record, ABC, Generic[Outcome]):
         texts = texts_of(hypothesis, references)
         if self._overrides():
             return Metric.corpus_score(self, [hypothesis], [[text] for text in texts[1:]])
-        sums = segment_row(settings, texts, Stance.PEER)[0]
+        sums = segment_row(settings, texts)[0]
         self.num_refs = len(texts) - 1
-        if caveats := list(settings.caveats(sums)):
-            Collector(Stance.PEER).report(caveats)
+        if found := [*findings_in_segment(texts, settings), *settings.caveats(sums)]:
+            Collector(Stance.PEER).report(found)
         return self._score_of(settings, sums)
 
     def get_signature(self) -> Signature:
