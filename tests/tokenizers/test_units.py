@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 
 import fastbleu as fb
-from fastbleu.tokenizers.units import MAX_COMBINING_MARKS, NORMAL_FORMS, _has_too_many_marks
+from fastbleu.tokenizers.units import MAX_COMBINING_MARKS, NORMAL_FORMS, has_too_many_marks
 
 
 @pytest.mark.parametrize("form", NORMAL_FORMS[1:])
@@ -22,4 +22,4 @@ def test_normalizing_refuses_only_a_run_of_marks_past_the_limit(form):
 def test_every_character_that_normalizing_sorts_counts_as_a_mark():
     for character in map(chr, range(sys.maxunicode + 1)):
         if unicodedata.combining(unicodedata.normalize("NFKD", character)[0]):
-            assert _has_too_many_marks(character * (MAX_COMBINING_MARKS + 1)), ascii(character)
+            assert has_too_many_marks(character * (MAX_COMBINING_MARKS + 1)), ascii(character)
