@@ -1,15 +1,17 @@
 """Padding, and start or end ids. These read plain Python rows of strings or of ids."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from fastbleu.checks.findings import Caveat, Finding
+from fastbleu.checks.findings import Caveat, Fault, Finding
 from fastbleu.checks.sample import Side
 
 # These end a sentence in runs of any length.
 _STOPS = frozenset(".!?…。！？")
+
+_USUAL_PADDING = frozenset([None, "", "PAD", "<pad>", "<PAD>", "[PAD]", "_PAD", "__PAD__"])
 
 # Fewer rows than this open with one word by chance.
 ROWS_OF_A_BATCH = 8
@@ -18,81 +20,130 @@ ROWS_OF_A_BATCH = 8
 # Any other id that stands in every row may as well be "The" or ".".
 _SPECIAL_IDS = frozenset({0, 1, 2, 101, 102})
 
+# People write "ha ha ha", so a shorter run needs other signs to count as padding.
+_LONG_RUN = 4
+
 
 class StrayToken(Caveat):
-    """A special token, a subword mark or padding. One is told for each side."""
+    """A token that may be padding or a model's own doing. One is told for each side."""
 
     @property
     def kind(self) -> object:
         return StrayToken, self.shared
 
 
-class Found(NamedTuple):
-    """A token that is probably no word, and one row that has it."""
+class Padding(Fault):
+    pass
+
+
+class StartId(Fault):
+    pass
+
+
+class Run(NamedTuple):
+    """A token that is repeated at one end of a row."""
 
     token: Any
     side: int
     row: int
-
-
-class _Run(NamedTuple):
-    found: Found
     size: int
     row_size: int
+    rest: tuple[Any, ...]  # the row without it
 
 
-def padded_side(*sides: Side) -> Finding | None:
-    if not (found := padding_in([side.rows for side in sides])):
+def how_to_remove(side: Side, token: Any) -> str:
+    if isinstance(token, str | None):
+        return "remove it first, or give ids to fb.padded with their pad_id"
+    return f"remove it first, or for rows of one length give fb.padded pad_id={token}"
+
+
+def padded_side(
+    hypotheses: Side, references: Side, cure: Callable[[Side, Any], str] = how_to_remove
+) -> Finding | None:
+    """Padding in the references is a fault. In the hypotheses alone, a model may have written it.
+
+    A fault is `shared` only if the references show it by themselves, whatever a model wrote.
+    """
+    sides = references, hypotheses
+    alone = filling_runs([references.rows])
+    if not (runs := alone if _are_beyond_doubt(alone) else filling_runs([s.rows for s in sides])):
         return None
-    side = sides[found.side]
-    return padding_finding(found.token, side.place(found.row), shared=side.is_references)
+    first, side = runs[0], sides[runs[0].side]
+    problem, place, hint = (
+        padding_problem(first.token),
+        side.place(first.row),
+        cure(side, first.token),
+    )
+    in_references = 4 * sum(not run.side for run in runs) >= len(references.rows)
+    if in_references and _are_beyond_doubt(runs):
+        return Padding(problem, place=place, hint=hint, shared=runs is alone)
+    if _is_usual_padding(first.token) or _level_their_rows(runs):
+        return StrayToken(problem, place=place, hint=hint, shared=side.is_references)
+    return None
 
 
-def padding_in(sides: Sequence[Sequence[Any]], *, expected: bool = False) -> Found | None:
-    """A token that fills one end of a quarter of a side's rows, and seldom stands inside a row.
+def padding_problem(token: Any) -> str:
+    name = f"id {token}" if _is_id(token) else f"token {token!r}"
+    return f"the {name} fills the ends of rows as padding does, and counts in the score"
 
-    Text may end in a repeated word too. So unless padding is `expected`, the token must be an id
-    below 1, or bring rows of different lengths to one length.
+
+def filling_runs(sides: Sequence[Sequence[Any]], *, in_array: bool = False) -> list[Run]:
+    """The runs of a token that fills one end of a quarter of a side's rows, and is seldom inside.
+
+    A row of one word repeated is what an untrained model writes, so it counts only `in_array`.
     """
     for edge, inward in ((-1, -2), (0, 1)):
-        runs = [
-            _Run(Found(row[edge], side, index), _run_size(row, edge), len(row))
+        repeating = [
+            (side, index, row)
             for side, rows in enumerate(sides)
             for index, row in enumerate(rows)
             if len(row) > 1 and row[edge] == row[inward]
         ]
-        if not runs:
+        if not repeating:
             continue
-        ((token, _),) = Counter(run.found.token for run in runs).most_common(1)
-        plain = expected or (_is_id(token) and token <= 0)
-        # A row of one word repeated is what an untrained model writes.
-        runs = [
-            run for run in runs if run.found.token == token and (plain or run.size < run.row_size)
-        ]
-        shapes = {(run.size, run.row_size) for run in runs}
-        by_side = Counter(run.found.side for run in runs)
+        ((token, _),) = Counter(row[edge] for *_, row in repeating).most_common(1)
+        runs = [_run(row, edge, side, at) for side, at, row in repeating if row[edge] == token]
+        runs = [run for run in runs if run.rest or in_array or _is_usual_padding(token)]
+        by_side = Counter(run.side for run in runs)
         if (
             token not in _STOPS
-            and (plain or len(shapes) > len({row_size for _, row_size in shapes}))
             and any(4 * count >= len(sides[side]) for side, count in by_side.items())
             and 4 * sum(_is_inside(token, row) for rows in sides for row in rows) <= len(runs)
         ):
-            return runs[0].found
-    return None
+            return runs
+    return []
 
 
-def padding_finding(
-    token: Any, place: str, hint: str = "remove it first", *, shared: bool = False
-) -> Finding:
-    name = f"id {token}" if _is_id(token) else f"token {token!r}"
-    problem = f"the {name} looks like padding, and is scored"
-    return StrayToken(problem, place=place, hint=hint, shared=shared)
+def _are_beyond_doubt(runs: list[Run]) -> bool:
+    """Whether these runs are too regular for text that only happens to repeat a word."""
+    if not runs or _is_usual_padding(runs[0].token):
+        return bool(runs)
+    longest, rows = max(run.size for run in runs), len({run.rest for run in runs})
+    if _is_id(runs[0].token):
+        return longest >= _LONG_RUN - (rows > 1) or _level_their_rows(runs)
+    if _level_their_rows(runs):
+        return longest >= _LONG_RUN or rows >= ROWS_OF_A_BATCH
+    return longest >= _LONG_RUN and rows > 1 and len({run.row_size for run in runs}) == 1
 
 
-def opens_with_start_id(rows: Sequence[list[Any]], others: Sequence[list[Any]]) -> bool:
+def _level_their_rows(runs: list[Run]) -> bool:
+    """Whether the runs bring texts of different lengths to one length, in one batch or several."""
+    shapes = {(run.size, run.row_size) for run in runs}
+    return len(shapes) > len({run.row_size for run in runs})
+
+
+def _is_usual_padding(token: Any) -> bool:
+    if _is_id(token):
+        return bool(token <= 0)
+    return token in _USUAL_PADDING
+
+
+def opens_with_start_id(
+    rows: Sequence[list[Any]], others: Sequence[list[Any]], *, in_array: bool = False
+) -> bool:
     """Whether every row opens with an id that stands nowhere else, before its partner's opening.
 
-    An id of 0 needs no partner to confirm it.
+    Rows `in_array` may come straight from a model, so few of them are enough to tell.
     """
     if min(map(len, rows)) < 2 or not _is_id(opener := rows[0][0]):
         return False
@@ -101,8 +152,11 @@ def opens_with_start_id(rows: Sequence[list[Any]], others: Sequence[list[Any]]) 
     if any(opener in other for other in others):
         return False
     agreeing = sum(row[1:2] == other[:1] for row, other in zip(rows, others, strict=True))
-    fewest = max(len(rows) / 4, 1 if opener in _SPECIAL_IDS else 2)
-    return bool(opener == 0) or (len(rows) > 1 and agreeing >= fewest)
+    if len(rows) < ROWS_OF_A_BATCH and not in_array:
+        return opener in _SPECIAL_IDS and agreeing == len(rows) > 1
+    if opener == 0:  # T5's, which an untrained model follows with anything
+        return bool(agreeing) or len(rows) > 1
+    return len(rows) > 1 and agreeing >= max(len(rows) / 4, 1 if opener in _SPECIAL_IDS else 2)
 
 
 def framing_ids(rows: Sequence[list[Any]]) -> list[int]:
@@ -120,6 +174,11 @@ def framing_ids(rows: Sequence[list[Any]]) -> list[int]:
 
 def _is_id(token: object) -> bool:
     return hasattr(token, "__index__")
+
+
+def _run(row: Sequence[Any], edge: int, side: int, index: int) -> Run:
+    size = _run_size(row, edge)
+    return Run(row[edge], side, index, size, len(row), tuple(row[:-size] if edge else row[size:]))
 
 
 def _run_size(row: Sequence[Any], edge: int) -> int:

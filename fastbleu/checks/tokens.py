@@ -7,24 +7,27 @@ from typing import Any
 import numpy as np
 
 from fastbleu import kernels
+from fastbleu.arrays import Int64s
 from fastbleu.checks.findings import Finding
 from fastbleu.checks.markers import SUBWORD_MARKS, marked_side, marker_in
 from fastbleu.checks.padding import (
     ROWS_OF_A_BATCH,
+    StartId,
     StrayToken,
     framing_ids,
+    how_to_remove,
     opens_with_start_id,
     padded_side,
-    padding_finding,
-    padding_in,
 )
 from fastbleu.checks.sample import Segments, Side, sampled_sides
 from fastbleu.text.tokens import (
     LISTS,
     Tokens,
     in_place,
+    is_as_is,
     kept_ends,
     named_padding,
+    opening_end_id,
     padding_option,
     signed,
 )
@@ -32,6 +35,8 @@ from fastbleu.tokenizers.rules import BUILT_IN
 
 # Of a longer row, this many tokens are read at each end.
 _END = 256
+
+_SKIP_IN_LISTS = "remove it first, as skip=1 does in fb.padded"
 
 
 def stray_tokens(corpus: Segments, size: int) -> Finding | None:
@@ -41,6 +46,8 @@ def stray_tokens(corpus: Segments, size: int) -> Finding | None:
     assert isinstance(theirs, Tokens)
     if ours.vocabulary is not None:
         return _stray_words(*sampled_sides(corpus, size))
+    if found := _cut_at_start("hypotheses", ours) or _cut_at_start("references", theirs):
+        return found
     if _have_odd_ends(ours, size) or _have_odd_ends(theirs, size):
         return _stray_ids(*sampled_sides(corpus, size, first_references=True))
     return None
@@ -59,11 +66,12 @@ def stray_in_lists(
             return found
     if found := padded_side(hypotheses, references):
         return found
-    if len(hypotheses.rows) == len(references.rows) >= ROWS_OF_A_BATCH:
+    if len(hypotheses.rows) == len(references.rows):
         for side, other in ((hypotheses, references), (references, hypotheses)):
             if opens_with_start_id(side.rows, other.rows):
-                return _start_id(side, side.rows[0][0], "remove it first")
-        if framing := framing_ids([*hypotheses.rows, *references.rows]):
+                return _start_id(side, side.rows[0][0], _SKIP_IN_LISTS)
+        is_batch = len(hypotheses.rows) >= ROWS_OF_A_BATCH
+        if is_batch and (framing := framing_ids([*hypotheses.rows, *references.rows])):
             return _framing(hypotheses, framing, "remove it first")
     return None
 
@@ -100,20 +108,23 @@ def _have_odd_ends(tokens: Tokens, sampled: int) -> bool:
 def _stray_ids(hypotheses: Side, references: Side) -> Finding | None:
     """For sides whose rows are `Tokens` of plain ids, with one reference for each hypothesis."""
     sides = hypotheses, references
+    if any(is_as_is(side.rows) for side in sides):
+        return None
     lists = [_listed(side.rows) for side in sides]
-    if found := padding_in(lists):
-        side = sides[found.side]
-        if named_padding(side.rows) is None:  # `padded` has warned already
-            return None
-        hint = _padding_hint(side.rows, found.token)
-        return padding_finding(found.token, side.place(found.row), hint, shared=side.is_references)
+
+    def cure(side: Side, pad_id: int) -> str:
+        return _padding_hint(sides[side.is_references], pad_id)
+
+    ours, theirs = (side._replace(rows=rows) for side, rows in zip(sides, lists, strict=True))
+    if found := padded_side(ours, theirs, cure):
+        return found
     for side, (rows, others) in zip(sides, (lists, lists[::-1]), strict=True):
-        if (side.rows.shape or len(rows) >= ROWS_OF_A_BATCH) and opens_with_start_id(rows, others):
-            return _start_id(side, rows[0][0], _start_hint(side.rows, rows[0][0]))
+        if opens_with_start_id(rows, others, in_array=bool(side.rows.shape)):
+            return _start_id(side, rows[0][0], _start_hint(side, rows[0][0]))
     if len(lists[0]) >= ROWS_OF_A_BATCH:
         meant = {*kept_ends(hypotheses.rows), *kept_ends(references.rows)}
         if framing := [one for one in framing_ids([*lists[0], *lists[1]]) if one not in meant]:
-            return _framing(hypotheses, framing, _padding_hint(references.rows, *framing))
+            return _framing(hypotheses, framing, _padding_hint(references, *framing))
     return None
 
 
@@ -127,28 +138,44 @@ def _framing(side: Side, ids: list[int], cure: str) -> Finding:
 
 
 def _start_id(side: Side, start_id: int, cure: str) -> Finding:
-    return StrayToken(
+    """It is never `shared`, since it takes both sides to show it."""
+    return StartId(
         f"the rows all open with the id {start_id}, which the other side never has",
         place=side.place(0),
         hint=f"if it is a start id, as in T5, {cure}",
-        shared=side.is_references,
     )
 
 
-def _padding_hint(tokens: Tokens, *pad_ids: int) -> str:
-    option = f"give fb.padded {padding_option(tokens, *pad_ids)}"
-    if not tokens.shape:
-        return f"remove it first, or for rows of one length {option}"
-    return option if named_padding(tokens) else f"{option}, and no lengths="
+def _cut_at_start(side: str, tokens: Tokens) -> Finding | None:
+    if (end_id := opening_end_id(tokens)) is None or not len(tokens):
+        return None
+    return StartId(
+        f"the {side} all open with the end id {end_id}, so they are empty",
+        hint=f"if it is the decoder's start id, as in BART, {_skip_hint(tokens)}",
+        shared=side == "references",
+    )
 
 
-def _start_hint(tokens: Tokens, start_id: int) -> str:
-    if not tokens.shape:
-        return "remove it first"
-    columns = set((in_place(tokens)[1] % tokens.shape[-1]).tolist())
-    if len(columns) > 1:  # it follows padding on the left
-        return _padding_hint(tokens, start_id)
-    return f"drop it with skip={columns.pop() + 1}"
+def _padding_hint(side: Side, *pad_ids: int) -> str:
+    if not side.rows.shape:
+        return how_to_remove(side, pad_ids if len(pad_ids) > 1 else pad_ids[0])
+    option = f"give fb.padded {padding_option(side.rows, *pad_ids)}"
+    return option if named_padding(side.rows) else f"{option}, and no lengths="
+
+
+def _start_hint(side: Side, start_id: int) -> str:
+    if not side.rows.shape:
+        return _SKIP_IN_LISTS
+    follows_padding = len(set(_first_columns(side.rows).tolist())) > 1
+    return _padding_hint(side, start_id) if follows_padding else _skip_hint(side.rows)
+
+
+def _skip_hint(tokens: Tokens) -> str:
+    return f"drop it with skip={_first_columns(tokens).min() + 1}"
+
+
+def _first_columns(tokens: Tokens) -> Int64s:
+    return in_place(tokens)[1] % tokens.shape[-1]
 
 
 def _listed(tokens: Tokens) -> list[list[Any]]:

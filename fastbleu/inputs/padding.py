@@ -10,8 +10,8 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Array, Int64s, as_array, ranges
-from fastbleu.checks.padding import padding_finding, padding_in
-from fastbleu.errors import InputError, check_integer, warn
+from fastbleu.checks.padding import Padding, filling_runs, padding_problem
+from fastbleu.errors import InputError, Place, check_integer, warn
 from fastbleu.parallel import even_chunks, for_each
 from fastbleu.text.tokens import TokenGrid, Tokens, signed
 
@@ -28,6 +28,7 @@ def padded(
     lengths: Any = None,
     mask: Any = None,
     unk_id: int | Iterable[int] | None = None,
+    as_is: bool = False,
     workers: int | None = None,
 ) -> Tokens | TokenGrid:
     """Say where the tokens are in an `[N, L]` or `[N, R, L]` array or CPU tensor of ids.
@@ -36,6 +37,8 @@ def padded(
     both ends. A row stops before its first `eos_id`, or after it with `keep_eos`. `lengths` means
     right padding and replaces `pad_id` and `eos_id`; it counts from column 0, as an attention
     mask's sum does. `unk_id` counts as a token but matches nothing. Each id may be several.
+
+    Rows that look padded are refused if nothing says where the tokens are, unless `as_is`.
     """
     array = _as_ids(ids)
     width, rows = array.shape[-1], math.prod(array.shape[:-1])
@@ -43,12 +46,13 @@ def padded(
     starts = np.arange(skip, skip + rows * width, width) if width else np.zeros(rows, np.int64)
     flat = array.reshape(-1)
     end_ids = _special_ids("eos_id", eos_id, flat)
+    opener = None
     if lengths is not None:
         if mask is not None:
             raise InputError("mask= and lengths= both say where the tokens are", hint="give one")
         if eos_id is not None:
             warn("lengths= replaces eos_id=, so tokens after an end id are scored: give only one")
-        named: tuple[int, ...] | None = ()
+        named: tuple[int, ...] = ()
         found = _checked_lengths(lengths, array.shape)
         if skip:
             np.maximum(found - skip, 0, out=found)
@@ -69,19 +73,19 @@ def padded(
         for_each(trim, even_chunks(rows, width), workers)
         present = found >= 0
         np.maximum(found, 0, out=found)
-        if len(ends) and width - skip > 1:
-            _warn_of_opening_end_ids(signed(flat), starts, present, ends, skip)
-        if pad_id is None and eos_id is None and mask is None:
-            named = None
-            _warn_of_unnamed_padding(array.reshape(rows, width)[:_SAMPLED_ROWS, skip:])
+        if end_ids and not as_is and found.max(initial=0) <= keep_eos:
+            opener = _opening_end_id(signed(flat), starts[present], width, named, end_ids)
+        if pad_id is None and eos_id is None and mask is None and not as_is:
+            _refuse_unnamed_padding(array.reshape(rows, width)[:, skip:])
     tokens = Tokens(
         flat,
         starts,
         found,
         shape=array.shape,
-        _pad_ids=named,
+        _pad_ids=None if as_is else named,
         _unknown_ids=_special_ids("unk_id", unk_id, flat),
         _kept_ends=end_ids if keep_eos else (),
+        _opening_end_id=opener,
     )
     return tokens if array.ndim == 2 else TokenGrid(tokens, present.reshape(array.shape[:2]))
 
@@ -168,18 +172,21 @@ def _unmasked(ids: Array, kept: Array, starts: Int64s) -> tuple[Array, Int64s]:
     return ids, counts
 
 
-def _warn_of_opening_end_ids(
-    ids: Array, starts: Int64s, present: Array, end_ids: Int64s, skip: int
-) -> None:
-    openers = ids[starts[:_SAMPLED_ROWS][present[:_SAMPLED_ROWS]]]
-    if len(openers) and (openers[:, None] == end_ids).any(axis=1).all():
-        warn(
-            f"the rows all open with the end id {openers[0]}, so they are empty: "
-            f"if it is the decoder's start id, as in BART, drop it with skip={skip + 1}"
-        )
+def _opening_end_id(
+    ids: Array, starts: Int64s, width: int, pad_ids: tuple[int, ...], end_ids: tuple[int, ...]
+) -> int | None:
+    """The end id, if it opens every row and tokens follow. Only padding follows a real end."""
+    if not len(starts) or not np.isin(ids[starts], end_ids).all():
+        return None
+    sampled = starts[:: -(-len(starts) // _SAMPLED_ROWS)].tolist()
+    rests = [ids[start + 1 : (start // width + 1) * width] for start in sampled]
+    following = set(np.concatenate(rests).tolist())
+    has_tokens = len(following) > 1 and following.difference(pad_ids, end_ids)
+    return int(ids[starts[0]]) if has_tokens else None
 
 
-def _warn_of_unnamed_padding(rows: Array) -> None:
-    if found := padding_in([rows.tolist()], expected=True):
-        hint = f"give fb.padded pad_id={found.token}"
-        warn(padding_finding(found.token, f"ids, row {found.row}", hint))
+def _refuse_unnamed_padding(rows: Array) -> None:
+    step = max(1, len(rows) // _SAMPLED_ROWS)
+    for run in filling_runs([rows[::step].tolist()], in_array=True)[:1]:
+        place, hint = Place("ids", run.row * step), f"give fb.padded pad_id={run.token}"
+        raise Padding(padding_problem(run.token), place=place, hint=hint).error()

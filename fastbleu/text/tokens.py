@@ -50,7 +50,9 @@ class Tokens(Stored):
     Made by `Vocabulary.encode` and `padded`; rows are selected by slice, indices or mask.
     """
 
-    pickle_format = Format(adding(_pad_ids=(), _unknown_ids=(), _kept_ends=()))
+    pickle_format = Format(
+        adding(_pad_ids=(), _unknown_ids=(), _kept_ends=()), adding(_opening_end_id=None)
+    )
 
     _ids: Array
     _starts: Int64s
@@ -59,13 +61,14 @@ class Tokens(Stored):
     vocabulary: Numbering | None = None
     # Of the caller's padded array, to point at a bad id.
     shape: tuple[int, ...] = field(default=())
-    # What the caller named as padding, so that advice can add to it. None if `padded` was told
-    # nothing about where the tokens are.
+    # What the caller named as padding, so that a hint can add to it. None stands for `as_is`.
     _pad_ids: tuple[int, ...] | None = ()
     # Ids that match nothing, not even themselves, as `signed` reads them.
     _unknown_ids: tuple[int, ...] = ()
     # End ids that the caller asked to score, so that they get no advice.
     _kept_ends: tuple[int, ...] = ()
+    # The end id, if it cut every row at its start although tokens follow.
+    _opening_end_id: int | None = None
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -74,7 +77,7 @@ class Tokens(Stored):
         if not isinstance(rows, slice) and np.ndim(rows) != 1:
             raise TypeError("Tokens take a slice, indices or a mask; one row is tokens[i : i + 1]")
         starts, lengths = (np.ascontiguousarray(of[rows]) for of in (self._starts, self._lengths))
-        named = self._pad_ids, self._unknown_ids, self._kept_ends
+        named = self._pad_ids, self._unknown_ids, self._kept_ends, self._opening_end_id
         return Tokens(self._ids, starts, lengths, self.origin, self.vocabulary, self.shape, *named)
 
     def __repr__(self) -> str:
@@ -193,8 +196,16 @@ def unchecked_runs(tokens: Tokens) -> Runs | None:
     return Runs(ids, starts, lengths) if starts[-1] + lengths[-1] + SLACK <= len(ids) else None
 
 
-def named_padding(tokens: Tokens) -> tuple[int, ...] | None:
-    return tokens._pad_ids
+def named_padding(tokens: Tokens) -> tuple[int, ...]:
+    return tokens._pad_ids or ()
+
+
+def is_as_is(tokens: Tokens) -> bool:
+    return tokens._pad_ids is None
+
+
+def opening_end_id(tokens: Tokens) -> int | None:
+    return tokens._opening_end_id
 
 
 def kept_ends(tokens: Tokens) -> tuple[int, ...]:
