@@ -32,22 +32,31 @@ def candidate_scores(
     # A segment is known by its first candidate, or by a neighbour's if it has none.
     firsts = np.minimum(pools.bounds[:-1], len(scores) - 1)
     paired(pools.rows, references, groups)
-    segments = Corpus(pools.rows[firsts], references, groups)
+    review = Review([metric], Stance.REWARD)
+    segments = review.admit(Corpus(pools.rows[firsts], references, groups))
+    (metric,), candidates = review.metrics, repaired(review, pools.rows, references)[0]
     owners = np.repeat(np.arange(len(pools)), pools.counts)
 
     def score_chunk(rows: slice) -> int:
         theirs, sizes = np.unique(owners[rows], return_counts=True)
         chunk = segments.take(theirs)
-        sides = pools.rows[rows], chunk.references, chunk.groups
+        sides = candidates[rows], chunk.references, chunk.groups
         (counted,) = rows_from([metric], partial(aligned_pairs, *sides, pool_sizes=sizes))
         scores[rows] = metric.formula(counted, True)
         return len(counted)
 
-    ours, theirs = pools.rows.sizes, segments.sizes[1][owners]
+    ours, theirs = candidates.sizes, segments.sizes[1][owners]
     cost = extra_cost(metric.needs, ours, theirs, text=segments.origin is None)
     chunks = chunks_of(ours + theirs, extra_cost=cost)
     with progress_bar(progress, len(scores), "candidates") as advance:
         for done in ordered_map(score_chunk, chunks, workers):
             advance(done)
-    Review([metric], Stance.REWARD).admit(segments)
     return scores
+
+
+def repaired(review: Review[Any], ours: Rows, theirs: Rows) -> tuple[Rows, Rows]:
+    """Two lists of any lengths, with the repairs that the review made to the rows that it saw."""
+    sides = Corpus(ours, theirs, np.zeros(1, np.int64))
+    for repair in review.applied:
+        sides = repair.applied_to(sides)
+    return sides.hypotheses, sides.references

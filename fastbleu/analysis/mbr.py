@@ -7,7 +7,7 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.analysis.all_pairs import score_pairs
-from fastbleu.analysis.candidate_scores import candidate_scores
+from fastbleu.analysis.candidate_scores import candidate_scores, repaired
 from fastbleu.arrays import Floats, Int64s
 from fastbleu.checks.collector import Stance
 from fastbleu.checks.review import Review
@@ -57,7 +57,7 @@ def pairwise(
     if not height or not width:
         return np.empty((height, width))
     _check_pairs(np.array([height]), np.array([width]))
-    texts, first_sample = _joined(hypotheses, references)
+    texts, first_sample, metric = _admitted(hypotheses, references, metric)
     matrix = np.empty((height, width))
 
     def place(tiles: Int64s, scores: Floats) -> None:
@@ -67,7 +67,6 @@ def pairwise(
 
     pool = np.array([[0, height, first_sample, width]])
     score_pairs(texts, pool, metric, place, workers, progress)
-    _advise(hypotheses, references, metric)
     return matrix
 
 
@@ -101,7 +100,7 @@ def mbr(
             raise InputError(f"{pool_label(int(side.counts.argmin()))} has no {noun}")
     _check_pairs(candidates.counts, sample_pools.counts)
     shares = weights_of(weights, sample_pools)
-    texts, first_sample = _joined(candidates.rows, sample_pools.rows)
+    texts, first_sample, metric = _admitted(candidates.rows, sample_pools.rows, metric)
     sums = np.zeros((len(candidates.rows), 3))
 
     def add(tiles: Int64s, scores: Floats) -> None:
@@ -117,7 +116,6 @@ def mbr(
         ]
     )
     score_pairs(texts, rectangles, metric, add, workers, progress)
-    _advise(candidates.rows, sample_pools.rows, metric)
     totals = np.add.reduceat(shares, sample_pools.bounds[:-1])
     return _winners(candidates, sums.sum(axis=1) / totals.repeat(candidates.counts), metric)
 
@@ -190,11 +188,24 @@ def _check_pairs(candidates: Int64s, samples: Int64s) -> None:
         )
 
 
+def _admitted(
+    candidates: Rows, samples: Rows, metric: TextMetric[Any]
+) -> tuple[Rows, int, TextMetric[Any]]:
+    """`_joined` after any repairs, and the metric as the samples settle it."""
+    paired(candidates, samples, np.zeros(1, np.int64))
+    count, review = max(len(candidates), len(samples)), Review([metric], Stance.POOL)
+    ours, theirs = (
+        side if len(side) == count else side[np.arange(count) * len(side) // count]
+        for side in (candidates, samples)
+    )
+    review.admit(Corpus(ours, theirs, np.arange(count + 1)), aligned=False)
+    return *_joined(*repaired(review, candidates, samples)), review.metrics[0]
+
+
 def _joined(candidates: Rows, samples: Rows) -> tuple[Rows, int]:
     """Both sides as one list of texts, and where the samples start in it."""
     if samples is candidates and not has_unknown_ids(candidates):
         return candidates, 0
-    paired(candidates, samples, np.zeros(1, np.int64))
     if isinstance(candidates, Tokens) or isinstance(samples, Tokens):
         assert isinstance(candidates, Tokens)
         assert isinstance(samples, Tokens)
@@ -202,9 +213,3 @@ def _joined(candidates: Rows, samples: Rows) -> tuple[Rows, int]:
         alike = replace(samples, origin=candidates.origin, vocabulary=candidates.vocabulary)
         return Tokens.joined([candidates, alike]), len(candidates)
     return Texts.joined([candidates.utf8(), samples.utf8()]), len(candidates)
-
-
-def _advise(candidates: Rows, samples: Rows, metric: TextMetric[Any]) -> None:
-    count = min(len(candidates), len(samples))
-    corpus = Corpus(candidates[:count], samples[:count], np.arange(count + 1))
-    Review([metric], Stance.POOL).admit(corpus, aligned=False)

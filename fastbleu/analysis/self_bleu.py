@@ -65,6 +65,9 @@ def self_bleu_with(
         raise InputError(
             f"Self-BLEU compares each text with the others, so it needs 2 or more, not {len(rows)}"
         )
+    review = Review([metric], Stance.POOL)
+    corpus = review.admit(Corpus(rows, rows, np.arange(len(rows) + 1)), aligned=False)
+    (metric,), rows = review.metrics, corpus.hypotheses
     if isinstance(rows, Tokens):
         metric.unit.check_suits_tokens()
         tokens = rows
@@ -72,9 +75,6 @@ def self_bleu_with(
         tokens = Vocabulary().encode_text(rows, metric.unit, workers)
     statistics = metric.rows([_matches_with_others(tokens, metric.max_order, progress)])
 
-    corpus = Corpus(rows, rows, np.arange(len(rows) + 1))
-    review = Review([metric], Stance.POOL)
-    review.admit(corpus)
     review.report([empty_texts(tokens.sizes)])
     source = Source(str(len(rows) - 1), corpus.origin, remove_bpe=remove_bpe)
     each = metric.result(statistics.sum(axis=0), len(rows), source, statistics, workers)

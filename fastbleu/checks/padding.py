@@ -116,11 +116,15 @@ def filling_runs(sides: Sequence[Sequence[Any]], *, in_array: bool = False) -> l
 
 def _are_beyond_doubt(runs: list[Run]) -> bool:
     """Whether these runs are too regular for text that only happens to repeat a word."""
-    if not runs or _is_usual_padding(runs[0].token):
-        return bool(runs)
-    longest, rows = max(run.size for run in runs), len({run.rest for run in runs})
-    if _is_id(runs[0].token):
-        return longest >= _LONG_RUN - (rows > 1) or _level_their_rows(runs)
+    if not runs:
+        return False
+    token, rows = runs[0].token, len({run.rest for run in runs if run.rest})
+    longest = max(run.size for run in runs)
+    if _is_id(token):  # a plain 0 is a word in many vocabularies
+        least = _LONG_RUN - (rows > 1) - (token == 0)
+        return bool(token < 0 or (rows and longest >= least) or _level_their_rows(runs))
+    if token in _USUAL_PADDING:
+        return True
     if _level_their_rows(runs):
         return longest >= _LONG_RUN or rows >= ROWS_OF_A_BATCH
     return longest >= _LONG_RUN and rows > 1 and len({run.row_size for run in runs}) == 1
