@@ -162,3 +162,43 @@ def test_the_first_system_settles_whether_blank_ends_are_segments(document, writ
     paired = document(f"ref -i {files} -m rouge1 --paired-ar")
     assert [row["ROUGE-1"] for row in swept] == [score, score]
     assert [row["ROUGE-1"]["score"] for row in paired] == [score, score]
+
+
+@pytest.mark.parametrize("references", ["", "refs.csv", "twice.csv"])
+@pytest.mark.usefixtures("small_chunks")
+def test_skipping_scores_every_system_on_the_shared_ids(run, write_lines, references):
+    lacking = {"a": {3, 4}, "b": {4, 29}, "c": {0}}
+    for seed, (name, gaps) in enumerate(lacking.items()):
+        rows = [at for at in shuffled(seed) if at not in gaps]
+        save(f"{name}.jsonl", rows, h=SYSTEMS[name], r=REFERENCES)
+    listed = shuffled(9) if references else [at for at in shuffled(0) if at not in lacking["a"]]
+    save("refs.csv", listed, r=REFERENCES)
+    save("twice.csv", [at for at in listed for _ in range(2)], r=REFERENCES)
+    write_lines("labels.txt", in_order(LABELS, listed))
+    for name, numbers in JUDGED.items():
+        write_lines(f"{name}.judged", in_order(numbers, listed))
+    shared = [at for at in listed if at not in (0, 3, 4, 29)]
+    systems, judged = (
+        {key: in_order(own[key], shared) for key in own} for own in (SYSTEMS, JUDGED)
+    )
+    measures, groups = [fb.BLEU(), fb.Scores("J", judged)], in_order(LABELS, shared)
+    options = {"groups": groups, "baseline": "b", "trials": 99}
+    expected = fb.sweep(systems, in_order(REFERENCES, shared), measures, **options).records()
+
+    inputs = f"{references} -i a.jsonl b.jsonl c.jsonl {COLUMNS} --missing skip --groups labels.txt"
+    _, out, err = run(f"sweep {inputs} --scores J *.judged --baseline b --trials 99 -f json")
+    assert json.loads(out)["rows"] == expected
+    assert f"left out {len(listed) - 26} of {len(listed)} segments" in err
+    assert {(row["group"], row["system"]): f"{row['BLEU']:.9f}" for row in expected} == {
+        (row["group"], row["system"][0]): row["BLEU"]
+        for row in json.loads(run(f"{inputs} -w 9")[1])
+    }
+
+
+def test_a_bad_file_takes_no_ids_from_the_others(run):
+    save("a.csv", range(28), h=SYSTEMS["a"], r=REFERENCES)
+    save("bad.csv", range(5), other=SYSTEMS["a"])
+    status, out, _ = run(f"sweep -i bad.csv a.csv {COLUMNS} --missing skip --keep-going -f json")
+    found = json.loads(out)
+    assert (status, list(found["failures"])) == (1, ["bad"])
+    assert found["rows"][0]["BLEU"] == fb.bleu(SYSTEMS["a"][:28], REFERENCES[:28]).score

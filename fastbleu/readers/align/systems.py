@@ -4,19 +4,22 @@ If the systems' files bring the references or the labels, those of the first fil
 and no other file may contradict them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 
 import numpy as np
 
+from fastbleu.arrays import Int64s
 from fastbleu.checks.collector import Collector
 from fastbleu.errors import InputError
 from fastbleu.inputs.corpus import Corpus, LineNumbers
 from fastbleu.inputs.labels import Labels
-from fastbleu.readers.align.aligned import FileChunk, Segments, chunks_of_files
+from fastbleu.readers.align.aligned import FileChunk, Segments, chunks_of_files, skips_absent
+from fastbleu.readers.align.blank_ends import filled_rows
 from fastbleu.readers.align.lengths import no_segments
 from fastbleu.readers.align.passes import FileChunks, Pass, pass_in_step
+from fastbleu.readers.align.segment_ids import numbered
 from fastbleu.readers.align.whole_files import held, whole
 from fastbleu.readers.formats.base import Source
 from fastbleu.readers.formats.batches import lacks_column
@@ -37,6 +40,8 @@ from fastbleu.text.texts import Texts
 
 # How many systems are compared with the first in one pass. More would shrink their chunks.
 _SYSTEMS_IN_STEP = 8
+
+_LINE = "line"
 
 
 class _Alignment:
@@ -113,7 +118,15 @@ def passes_over(
     size = _SYSTEMS_IN_STEP if alignment.needs_model else 1
     if any(shard.is_stream for one in repeated if one.held is None for shard in one.shards):
         size = len(paths)
-    size = 1 if one_by_one else size
+    if one_by_one:
+        size = 1
+    if skips_absent([first]):  # the segments that all systems have are known only side by side
+        if one_by_one:
+            raise InputError(
+                "a cluster scores one system at a time, so it cannot skip what another one lacks",
+                hint="score these systems on one machine",
+            )
+        size = len(paths)
     for start in range(0, len(paths), size):
         places = range(start, min(start + size, len(paths)))
         yield alignment.pass_over(
@@ -124,8 +137,8 @@ def passes_over(
 class WholeSystems:
     """The systems in memory, in any sequence. The first of `paths` that can be read leads.
 
-    `labels` and `lines` are known once a system has been read. `lines` gives each segment's line,
-    from 0, in a file with a number for each segment, and is None if that is its own position.
+    `labels` and `lines` are known once a system has been read. `lines` is None if the segments are
+    just those of the references, in their order.
     """
 
     def __init__(
@@ -136,45 +149,87 @@ class WholeSystems:
         workers: int | None = None,
     ) -> None:
         self._alignment, self._collector = _Alignment(references, reading, workers), Collector()
-        self._alignment.shared = list(map(held, self._alignment.shared))
-        for source in self._alignment.shared:
-            if not source.held:
-                raise no_segments(source)
-        self._untried = iter(paths)
-        self._failures: dict[str, InputError] = {}
-        self._first: tuple[str, Corpus] | None = None
+        self._alignment.shared = list(map(_filled, self._alignment.shared))
+        self._waiting, self._skips = list(paths), reading.missing == "skip"
+        self._opening: dict[str, Corpus | InputError] = {}  # what was read to settle the segments
+        self._corpus: Corpus | None = None
         self.labels: Labels | None = None
         self.lines: LineNumbers | None = None
 
     def read(self, path: str) -> Corpus:
-        while self._first is None and path not in self._failures:
-            self._try_as_first(next(self._untried))
-        if self._first is None or path in self._failures:
-            raise self._failures[path]
-        first_path, corpus = self._first
-        if path == first_path:
-            return corpus
-        with _naming(path):
-            hypotheses = self._whole(self._alignment.source_of(path)).hypotheses
-        assert hypotheses is not None
-        return replace(corpus, hypotheses=hypotheses)
-
-    def _try_as_first(self, path: str) -> None:
-        alignment = self._alignment
-        try:
+        while self._corpus is None and path not in self._opening:
+            # The segments that all systems have are known only once all are read.
+            count = len(self._waiting) if self._skips else 1
+            self._settle(self._waiting[:count])
+            del self._waiting[:count]
+        if path not in self._opening:
             with _naming(path):
-                source = alignment.source_of(path)
-                source = held(source) if alignment.needs_model else source
-                segments = Segments.of(self._whole(source))
-        except InputError as error:
-            self._failures[path] = error.at(error.place)  # without the text in its traceback
-            return
-        alignment.model = source if alignment.needs_model else None
-        self._first, self.labels = (path, segments.corpus), segments.labels
-        self.lines = _lines_by_id([source, *alignment.shared])
+                (parsed,) = self._whole([self._alignment.source_of(path)])
+            return self._with_hypotheses(parsed)
+        if isinstance(found := self._opening[path], InputError):
+            raise found
+        return found
 
-    def _whole(self, source: Source) -> Parsed:
-        return whole(source, self._alignment.pass_over([source]).chunks, self._collector)
+    def _settle(self, paths: Sequence[str]) -> None:
+        """Read these systems together, and take the segments and their labels from the first."""
+        alignment, sources = self._alignment, dict[str, Source]()
+        for path in paths:
+            with self._noting_failure([path]), _naming(path):
+                source = alignment.source_of(path)
+                sources[path] = _filled(source) if alignment.needs_model or self._skips else source
+                if alignment.needs_model and alignment.model is None:
+                    alignment.model = sources[path]
+        if not sources:
+            return
+        with self._noting_failure(sources), _naming(*sources):
+            systems, total = self._numbered(list(sources.values()))
+            parts = self._whole(systems)
+            segments = Segments.of(parts[0])
+            self._corpus, self.labels = segments.corpus, segments.labels
+            self._opening |= zip(sources, map(self._with_hypotheses, parts), strict=True)
+            if lines := segments.kept.get(_LINE):
+                self.lines = LineNumbers(np.array(lines), max(total, max(lines) + 1))
+        if self._corpus is None:
+            alignment.model = None
+
+    def _numbered(self, systems: list[Source]) -> tuple[list[Source], int]:
+        """Give the leading file a column of line numbers, if segments can move or be skipped."""
+        alignment, files = self._alignment, [*systems, *self._alignment.shared]
+        leader = files[at := leader_of(files)]
+        if leader.held is None or not (self._skips or leader.format.is_ranked):
+            return systems, 0
+        lines, total = _line_numbers(leader, leader.held)
+        files[at] = replace(leader, held=replace(leader.held, kept={_LINE: lines.tolist()}))
+        alignment.model = alignment.model and files[0]
+        alignment.shared = files[len(systems) :]
+        return files[: len(systems)], total
+
+    def _whole(self, systems: list[Source]) -> list[Parsed]:
+        chunks = list(self._alignment.pass_over(systems).chunks)
+        return [
+            whole(source, chunks[at :: len(systems)], self._collector)
+            for at, source in enumerate(systems)
+        ]
+
+    def _with_hypotheses(self, parsed: Parsed) -> Corpus:
+        assert self._corpus is not None
+        assert parsed.hypotheses is not None
+        return replace(self._corpus, hypotheses=parsed.hypotheses)
+
+    @contextmanager
+    def _noting_failure(self, paths: Iterable[str]) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            # A copy, since the traceback holds the files' text.
+            self._opening |= dict.fromkeys(paths, error.at(error.place))
+
+
+def _filled(source: Source) -> Source:
+    """The file in memory. It must have some rows."""
+    if not (source := held(source)).held:
+        raise no_segments(source)
+    return source
 
 
 def _as_one_source(sources: Sequence[Source]) -> Source:
@@ -188,12 +243,15 @@ def _as_one_source(sources: Sequence[Source]) -> Source:
     return replace(sources[0], held=Parsed.joined(parts))
 
 
-def _lines_by_id(sources: Sequence[Source]) -> LineNumbers | None:
-    """A decoder's log has its segments out of order, and their ids are the numbers of lines."""
-    leader = sources[leader_of(sources)]
-    if not leader.format.is_ranked or leader.held is None or leader.held.ids is None:
-        return None
-    return LineNumbers(np.argsort(np.argsort(whole_numbers(leader.held.ids))), len(leader.held))
+def _line_numbers(leader: Source, rows: Parsed) -> tuple[Int64s, int]:
+    """Each row's line in a file with a number for each segment, and how many lines that has."""
+    if rows.ids is None:
+        return np.arange(len(rows)), filled_rows(leader, rows)
+    if leader.format.is_ranked:  # a decoder writes out of order, and its ids count the lines
+        lines = np.unique(whole_numbers(rows.ids), return_inverse=True)[1]
+    else:  # several rows of references may share an id
+        lines = numbered(rows.ids)
+    return lines, int(lines.max()) + 1
 
 
 def _before_end(chunk: FileChunk, name: str, first_name: str, length: int) -> list[FileChunk]:
@@ -220,12 +278,13 @@ def _blank_after(chunk: FileChunk, rows: int) -> FileChunk:
 
 
 @contextmanager
-def _naming(path: str) -> Iterator[None]:
+def _naming(path: str, *others: str) -> Iterator[None]:
+    """Place errors in the file that is read. Where there are `others`, errors name their own."""
     try:
         yield
     except OSError as error:
         raise InputError(error.strerror or error, place=path) from None
     except InputError as error:
         raise (
-            error if error.message(shell=True).startswith(path) else error.within(path)
+            error if others or error.message(shell=True).startswith(path) else error.within(path)
         ) from None
