@@ -15,16 +15,25 @@ from fastbleu.readers.formats.paths import Steps, is_whole, steps_to, value_at
 from fastbleu.readers.formats.tables import parse_rows
 from fastbleu.readers.io.line_reader import Lines
 from fastbleu.readers.io.parsed import Parsed
+from contextlib import suppress
 
 # A smaller block is parsed sooner than pyarrow is imported.
 SMALLEST_BLOCK = 1 << 16
+
+_ROOM_FOR_PYARROW = 4 << 30
 
 _OPEN, _CLOSE, _RETURN = b"{}\r"
 _SCALARS = {str: "string", int: "int64", bool: "bool_"}
 
 
 @functools.cache
-def _installed() -> bool:
+def _is_usable() -> bool:
+    """Under `ulimit -v`, pyarrow reserves much of the room, and aborts where it gets none."""
+    with suppress(ImportError):  # Windows has no such limit
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_AS)[0] in range(_ROOM_FOR_PYARROW):
+            return False
     try:
         import pyarrow.json  # noqa: F401
     except ImportError:
@@ -36,7 +45,7 @@ def parsed_by_arrow(
     source: Source, lines: Lines, first: dict[str, Any], watched: Sequence[str]
 ) -> Parsed | None:
     raw = lines.raw
-    if raw.ends[-1] - raw.starts[0] < SMALLEST_BLOCK or not _installed():
+    if raw.ends[-1] - raw.starts[0] < SMALLEST_BLOCK or not _is_usable():
         return None
     last = raw.ends - 1 - (raw.data[raw.ends - 1] == _RETURN)
     # With these, no value spans two lines, so as many values as lines are one on each.

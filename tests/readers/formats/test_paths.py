@@ -120,7 +120,7 @@ def test_pyarrow_parses_regular_blocks_and_is_not_needed(monkeypatch):
         patch.setattr(json_lines, "_Records", None)
         assert_scores(score(path, None, **columns))
     monkeypatch.setitem(sys.modules, "pyarrow.json", None)
-    monkeypatch.setattr(arrow_json, "_installed", arrow_json._installed.__wrapped__)
+    monkeypatch.setattr(arrow_json, "_is_usable", arrow_json._is_usable.__wrapped__)
     assert_scores(score(path, None, **columns))
 
 
