@@ -8,6 +8,7 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -100,21 +101,44 @@ def _replacing(name: str, existing: os.stat_result | None, binary: bool) -> Iter
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     try:
         with _naming(name):
-            descriptor = os.open(unfinished, flags, mode)
+            nameless = _nameless(unfinished, mode)
+            descriptor = os.open(unfinished, flags, mode) if nameless is None else nameless
         with _open(descriptor, name, binary) as file:
             if existing:
                 with suppress(OSError, AttributeError):  # not our group, or no groups here
                     os.fchown(descriptor, -1, existing.st_gid)
-                unfinished.chmod(mode)  # the umask may have taken bits away
+                # The umask may have taken bits away.
+                os.chmod(unfinished if nameless is None else descriptor, mode)  # noqa: PTH101
             yield file
             file.flush()
             with _naming(name):
                 os.fsync(descriptor)
+                if nameless is not None:
+                    _give_name(descriptor, unfinished)
         with _naming(name):
             unfinished.replace(target)
     finally:
         with suppress(OSError):  # it took its place, or was never made
             unfinished.unlink()
+
+
+def _nameless(path: Path, mode: int) -> int | None:
+    """A file that can be named `path` later, and that no crash leaves behind. Only Linux has them.
+
+    A first one is named at once, since a failure after the work would lose it.
+    """
+    with suppress(OSError, AttributeError):
+        create = partial(os.open, path.parent, os.O_WRONLY | os.O_TMPFILE, mode)
+        with open(create(), "wb") as trial:  # noqa: PTH123 (it is a descriptor)
+            _give_name(trial.fileno(), path)
+        path.unlink()
+        return create()
+    return None
+
+
+def _give_name(descriptor: int, path: Path) -> None:
+    # Python follows the link in /proc only if it is given some folder's descriptor.
+    os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)
 
 
 @contextmanager

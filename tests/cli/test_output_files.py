@@ -122,9 +122,20 @@ def test_a_terminated_job_leaves_no_file(name):
     heed = partial(signal.signal, number, signal.SIG_DFL)  # the tests may run under nohup
     job = subprocess.Popen(arguments, stderr=subprocess.PIPE, preexec_fn=heed)
     with job, Path("pipe").open("wb"):
-        assert len(written()) == 2  # the job reads its input, so it has begun its output
+        # The job reads its input, so it has begun its output.
         job.send_signal(number)
         assert (job.wait(30), job.stderr.read()) == (128 + number, b"")
+    assert written() == {"pipe"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs files without a name")
+def test_a_job_that_is_killed_outright_leaves_no_file():
+    os.mkfifo("pipe")
+    arguments = [sys.executable, "-m", "fastbleu", "ref.txt", "-i", "pipe", "-sl", "-o", "out.csv"]
+    with subprocess.Popen(arguments) as job, Path("pipe").open("wb"):
+        opened = [link.readlink() for link in Path(f"/proc/{job.pid}/fd").iterdir()]
+        assert any(path.parent == Path.cwd() and path.name != "pipe" for path in opened)
+        job.kill()
     assert written() == {"pipe"}
 
 

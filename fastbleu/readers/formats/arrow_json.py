@@ -6,6 +6,7 @@ differ from `json`: another type, a null, an absent field, a line that is not on
 
 import functools
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from fastbleu.errors import InputError
@@ -15,7 +16,6 @@ from fastbleu.readers.formats.paths import Steps, is_whole, steps_to, value_at
 from fastbleu.readers.formats.tables import parse_rows
 from fastbleu.readers.io.line_reader import Lines
 from fastbleu.readers.io.parsed import Parsed
-from contextlib import suppress
 
 # A smaller block is parsed sooner than pyarrow is imported.
 SMALLEST_BLOCK = 1 << 16

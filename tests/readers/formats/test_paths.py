@@ -291,3 +291,10 @@ def test_one_record_with_several_references_is_one_segment(hypothesis):
     path = save("a.json", json.dumps({"h": hypothesis, "r": ["c d", "a b"]}))
     (result,) = fb.score_files(path, None, [fb.ChrF()], **FLAT)
     assert (result.segments, result.score) == (1, 100)
+
+
+def test_pyarrow_is_left_out_under_a_small_limit_on_address_space(monkeypatch):
+    resource = pytest.importorskip("resource")
+    for limit, usable in (500_000 << 10, False), (resource.RLIM_INFINITY, True):
+        monkeypatch.setattr(resource, "getrlimit", lambda _, limit=limit: (limit, limit))
+        assert arrow_json._is_usable.__wrapped__() == usable
