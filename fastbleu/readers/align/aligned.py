@@ -91,7 +91,7 @@ class Assignment(NamedTuple):
     first: int
     length: int
     skips: tuple[int, ...]
-    openings: Sequence[Source]  # the start of each file, by which its columns are judged
+    openings: Sequence[Source] = ()  # past the first segment: each file's start, to judge it by
 
 
 def chunks_of_files(
