@@ -1,10 +1,11 @@
 """`sweep --fail-if-worse`: whether any system is worse than the baseline."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import log2
 
 from fastbleu.cli import tell
 from fastbleu.cli.sweep_files import SetFiles
-from fastbleu.errors import InputError
+from fastbleu.errors import InputError, counted
 from fastbleu.ranking.plan import SIGNIFICANCE_LEVEL, Plan
 from fastbleu.ranking.table import Table
 from fastbleu.reports.table_notes import decimals_of
@@ -31,6 +32,14 @@ def check_gate(sets: Sequence[SetFiles], plans: Sequence[Plan]) -> None:
 
 def passes_gate(tables: Mapping[str, Table], margin: float, digits: int) -> bool:
     """Tell each loss that is significant and larger than the margin. `tables` go by their set."""
+    for title, table in tables.items():
+        # Two of the ways to swap outputs, none and all, are always as extreme as the real one.
+        if table.plan.test == "randomization" and table.segments < 1 - log2(SIGNIFICANCE_LEVEL):
+            raise InputError(
+                f"--fail-if-worse could never fail: no loss on "
+                f"{counted(table.segments, 'segment')} is significant",
+                place=title,
+            )
     losses = [
         f"{title}: {loss}" if title else loss
         for title, table in tables.items()

@@ -194,6 +194,9 @@ def sacrebleu_plan(
     )
 
 
+SCORES_ONLY = sacrebleu_plan()
+
+
 def checked_plan(
     *,
     baseline: object = None,

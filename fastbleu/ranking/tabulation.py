@@ -12,7 +12,7 @@ from fastbleu.errors import InputError, counted
 from fastbleu.metrics.base import Metric
 from fastbleu.parallel import stop_if_abandoned
 from fastbleu.ranking.naming import metric_labels
-from fastbleu.ranking.plan import SIGNIFICANCE_LEVEL, Plan, Results, in_rows, sacrebleu_plan
+from fastbleu.ranking.plan import SCORES_ONLY, SIGNIFICANCE_LEVEL, Plan, Results, in_rows
 from fastbleu.ranking.ranks import RankRange, all_pairs, rank_ranges
 from fastbleu.ranking.resampling import Interval, single_segment
 from fastbleu.ranking.table import Lengths, Table, ranks_of
@@ -163,7 +163,7 @@ class _Draft:
     def _own(self, plan: Plan) -> Plan:
         """One segment is not resampled for a group or a plot. For the whole table it is refused."""
         is_single = any(own[0].segments == 1 for own in islice(self.results.values(), 1))
-        return sacrebleu_plan() if is_single and (self.is_group or not plan.is_shown) else plan
+        return SCORES_ONLY if is_single and (self.is_group or not plan.is_shown) else plan
 
     def _add_intervals(
         self, names: list[str], plan: Plan, workers: int | None, *, after_trials: bool = False

@@ -37,6 +37,7 @@ class Series(NamedTuple):
     label: str
     points: Sequence[Point]
     higher_is_better: bool
+    is_complete: bool  # no system of the table is hidden
 
     def best(self, points: Sequence[Point] | None = None) -> Point:
         choose = max if self.higher_is_better else min
@@ -95,16 +96,21 @@ def draw_scores(table: Table) -> Any:
     """A figure with a panel for each metric, or with groups a row of panels for each."""
     names = list(table.ranks)
     groups = _largest(table.named_groups, "groups")
-    return _draw([_part(*titled, names) for titled in [(WHOLE, table), *groups]], names)
+    return _draw(
+        [_part(*titled, names) for titled in [(WHOLE, table), *groups]], names, one_scale=True
+    )
 
 
 def draw_sets(sets: SetTables) -> Any:
     """A figure with a row of panels for each metric, and in it a panel for each test set."""
     names = list(sets.standings)
-    return _draw([_part(*titled, names) for titled in _largest(sets.tables, "sets")], names)
+    return _draw(
+        [_part(*titled, names) for titled in _largest(sets.tables, "sets")], names, one_scale=False
+    )
 
 
-def _draw(parts: Sequence[Part], names: list[str]) -> Any:
+def _draw(parts: Sequence[Part], names: list[str], *, one_scale: bool) -> Any:
+    """Groups share a metric's scale. Test sets do not, since their scores cannot be compared."""
     if len(parts[0].series) > MAX_PANELS:
         warn(f"the plot shows the first {MAX_PANELS} of {len(parts[0].series):,} metrics")
     grouped, metrics = len(parts) > 1, min(len(parts[0].series), MAX_PANELS)
@@ -122,7 +128,7 @@ def _draw(parts: Sequence[Part], names: list[str]) -> Any:
     panels = [(part, part.series[metric]) for metric in range(metrics) for part in parts]
     for index, (part, series) in enumerate(panels):
         panel = figure.add_subplot(down, across, index + 1)
-        if grouped and index % across:  # one scale for a metric, so that groups can be compared
+        if grouped and one_scale and index % across:
             (panel.sharex if named else panel.sharey)(figure.axes[index - index % across])
         panel.spines[["top", "right"]].set_visible(False)
         panel.grid(axis="x" if named else "y", color="#e8e8e8")
@@ -143,8 +149,8 @@ def _part(title: str, table: Table, names: Sequence[str]) -> Part:
 
     own = [name for name in names if name in table.results]
     series = [
-        Series(label, [point(name, column) for name in own], metric.higher_is_better)
-        for column, (label, metric) in enumerate(zip(table.labels, table.metrics, strict=True))
+        Series(label, [point(name, at) for name in own], metric.higher_is_better, not table.hidden)
+        for at, (label, metric) in enumerate(zip(table.labels, table.metrics, strict=True))
     ]
     return Part(title, table.segments, series, table.baseline)
 
@@ -206,9 +212,9 @@ def _add_key(
     if points[0].ends:
         label += ("\n" if title else ", ") + "with 95% intervals"
     (panel.set_xlabel if upright else panel.set_ylabel)(label, parse_math=False, usetex=False)
-    panel.plot(
-        [], [], "o", color=_ORANGE, label=f"best: {_shown(best.name)} ({_rounded(best.score)})"
-    )
+    role = "best" if series.is_complete else "best shown"
+    caption = f"{role}: {_shown(best.name)} ({_rounded(best.score)})"
+    panel.plot([], [], "o", color=_ORANGE, label=caption)
     for point in points:
         if point.name == baseline:
             (panel.axvline if upright else panel.axhline)(

@@ -54,7 +54,7 @@ def _record(table: Table, name: str) -> Record:
 
 def ranking_sheet(table: Table, digits: int) -> Sheet:
     decimals = decimals_of([table], digits)
-    across = 0 < len(table.groups) <= _MOST_GROUPS_ACROSS and len(table.results) > 1
+    across = 0 < len(table.groups) <= _MOST_GROUPS_ACROSS and len(table.all_results) > 1
     if across:
         blocks = [_groups_across(table, decimals)]
     else:
@@ -84,7 +84,7 @@ def _groups_down(table: Table, decimals: list[int]) -> Iterator[Block]:
         first = block.names[0]
         titles = [Column("Group", {first: title}, is_text=True), Column("Segments", {first: size})]
         # A lone system needs neither a rank nor its name in every row.
-        return block._replace(columns=titles + block.columns[2 * (len(table.results) == 1) :])
+        return block._replace(columns=titles + block.columns[2 * (len(table.all_results) == 1) :])
 
     whole = _ranked(table, decimals)
     yield titled(WHOLE, f"{table.segments:,}", whole)

@@ -76,12 +76,10 @@ def significance_mark(p_value: float, gain: float) -> str:
 
 
 def p_column(table: Table, column: int) -> Column:
-    cells: dict[str, Cell] = {}
-    for (baseline, name), values in table.p_values.items():
-        cells |= {
-            baseline: "baseline",
-            name: table.plan.p_text(values[column], len(table.p_values)),
-        }
+    tested = table.p_values.items()
+    cells = {name: table.plan.p_text(own[column], len(tested)) for (_, name), own in tested}
+    if table.baseline is not None:
+        cells[table.baseline] = "baseline"
     return Column(f"{table.labels[column]} p", cells)
 
 

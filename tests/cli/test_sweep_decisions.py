@@ -52,6 +52,7 @@ def test_top_hides_rows_and_changes_no_number(run):
     expected = [row for row in rows(run(f"{line} -f json")) if row["system"] in ("good", "poor")]
     assert rows(run(f"{line} --top 1 -f json")) == expected
     assert "2 of 4 systems are shown" in run(f"{line} --top 1")[1]
+    assert "1  good" in run(f"{SWEEP} --groups labels --top 1")[1]
     assert len(rows(run(f"{SWEEP} --all-pairs --trials 9 --top 3 -f json"))) == 3
 
 
@@ -84,6 +85,14 @@ def test_the_gate_fails_on_a_significant_loss_beyond_the_margin(run, metric, lab
     for baseline in "old", "twin":  # one of them is behind, but not significantly
         line = f"sweep ref -i good old twin -m {label} --baseline {baseline} --trials 199"
         assert run(f"{line} --fail-if-worse")[0] == 0
+
+
+@pytest.mark.parametrize(("segments", "status"), [(5, 1), (6, 3)])
+def test_the_gate_refuses_a_test_set_on_which_nothing_can_fail(run, write_lines, segments, status):
+    for name, texts in ("ref", REFERENCES), ("old", REFERENCES), ("poor", SYSTEMS["poor"]):
+        write_lines(name, texts[:segments])
+    found, _, err = run("sweep ref -i poor --baseline old --fail-if-worse")
+    assert (found, "could never fail" in err) == (status, status == 1)
 
 
 def test_the_gate_watches_every_metric(run, write_lines):

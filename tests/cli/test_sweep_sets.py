@@ -103,6 +103,7 @@ def test_top_and_a_plot(run):
     out = run(f"{SWEEP} --top 1 --baseline c --trials 99 -f json --plot plot.svg")[1]
     assert [row["system"] for row in json.loads(out)["rows"]] == ["a", "c"] * 3
     assert "dev-2 (n=20)" in Path("plot.svg").read_text()
+    assert "best shown: a" in Path("plot.svg").read_text()
     panels = fb.sweep_sets(SETS).plot().axes
     assert [len([one for one in panel.lines if len(one.get_xdata())]) for panel in panels] == [4, 3]
 
