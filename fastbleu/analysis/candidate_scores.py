@@ -32,7 +32,7 @@ def candidate_scores(
     # A segment is known by its first candidate, or by a neighbour's if it has none.
     firsts = np.minimum(pools.bounds[:-1], len(scores) - 1)
     paired(pools.rows, references, groups)
-    review = Review([metric], Stance.REWARD)
+    review = Review([metric.for_sentences()], Stance.REWARD)
     segments = review.admit(Corpus(pools.rows[firsts], references, groups))
     (metric,), candidates = review.metrics, repaired(review, pools.rows, references)[0]
     owners = np.repeat(np.arange(len(pools)), pools.counts)

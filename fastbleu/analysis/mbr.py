@@ -193,7 +193,10 @@ def _admitted(
 ) -> tuple[Rows, int, TextMetric[Any]]:
     """`_joined` after any repairs, and the metric as the samples settle it."""
     paired(candidates, samples, np.zeros(1, np.int64))
-    count, review = max(len(candidates), len(samples)), Review([metric], Stance.POOL)
+    count, review = (
+        max(len(candidates), len(samples)),
+        Review([metric.for_sentences()], Stance.POOL),
+    )
     ours, theirs = (
         side if len(side) == count else side[np.arange(count) * len(side) // count]
         for side in (candidates, samples)

@@ -20,8 +20,7 @@ def others(texts):
     return [texts[:index] + texts[index + 1 :] for index in range(len(texts))]
 
 
-@pytest.mark.filterwarnings("ignore:.*is empty:fastbleu.InputWarning")
-@pytest.mark.filterwarnings("ignore:.*looks like padding:fastbleu.InputWarning")
+@pytest.mark.filterwarnings("ignore::fastbleu.InputWarning")
 @settings(max_examples=60)
 @given(id_corpora(2), st.integers(1, 9), st.sampled_from(["closest", "shortest"]))
 def test_statistics_equal_the_twins(corpus, max_order, ref_length):

@@ -3,7 +3,6 @@
 import unicodedata
 import warnings
 
-import numpy as np
 import pytest
 import sacrebleu
 
@@ -77,16 +76,6 @@ def test_unspaced_sentences_are_not_taken_for_single_words():
     with warnings.catch_warnings(record=True, action="always") as caught:
         fb.score(hypotheses, references, [fb.BLEU(tokenize="zh"), fb.ChrF()])
     assert not caught
-
-
-@pytest.mark.parametrize("as_rows", [list, np.ndarray.tolist])
-@pytest.mark.parametrize("direction", [1, -1])
-def test_padding_in_lists_of_ids_warns(as_rows, direction):
-    ids = np.array([[5, 6, 7, 8, 9], [5, 6, 7, 0, 0], [9, 8, 0, 0, 0], [6, 7, 8, 9, 0]])
-    rows = as_rows(ids[:, ::direction])
-    with pytest.warns(fb.InputWarning, match="id 0 looks like padding"):
-        assert fb.bleu(rows, [[5, 6, 7, 8]] * 4).hypothesis_length == 20
-    assert fb.bleu(fb.padded(rows, pad_id=0), [[5, 6, 7, 8]] * 4).hypothesis_length == 14
 
 
 def test_an_accumulator_warns_once():

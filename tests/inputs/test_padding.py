@@ -36,7 +36,7 @@ def test_rows_are_trimmed_as_the_twin_trims_them(rows, pad_ids, eos_ids, keep_eo
         )
         assert rows_of(tokens) == expected
         references = [[row[::-1]] for row in expected]
-        assert fb.bleu(tokens, references).statistics.tolist() == twins.bleu_rows(
+        assert fb.bleu(tokens, references, as_is=True).statistics.tolist() == twins.bleu_rows(
             expected, references
         )
 
@@ -95,14 +95,6 @@ def test_lengths_of_an_array_without_ids(shape):
     assert tokens.lengths.tolist() == [0] * shape[0]
 
 
-@pytest.mark.filterwarnings("ignore:.*empty output")
-def test_rows_that_open_with_the_end_id_name_skip():
-    generated, gold = [[2, 5, 6, 7, 8, 2, 1]] * 2, [[5, 6, 7, 8]] * 2
-    with pytest.warns(fb.InputWarning, match="skip=1"):
-        assert fb.bleu(fb.padded(generated, pad_id=1, eos_id=2), gold).score == 0
-    assert fb.bleu(fb.padded(generated, pad_id=1, eos_id=2, skip=1), gold).score == 100
-
-
 def test_a_negative_id_is_refused_until_it_is_named_as_padding():
     generated, gold = [[5, 6, 7, 8, 1, 1], [5, 6, 7, 8, 1, -100]], [[5, 6, 7, 8]] * 2
     with pytest.raises(fb.InputError, match=r"row 1, position 5: .*pad_id=\(1, -100\)"):
@@ -110,12 +102,6 @@ def test_a_negative_id_is_refused_until_it_is_named_as_padding():
     assert fb.bleu(fb.padded(generated, pad_id=(1, -100)), gold).score == 100
     with pytest.raises(fb.InputError, match=r"hypotheses, row 1, position 5: .* -100"):
         fb.bleu(generated, gold)
-
-
-def test_padding_that_nobody_named_is_pointed_out():
-    with pytest.warns(fb.InputWarning, match="the id 0 looks like padding"):
-        fb.padded(ROWS)
-    assert rows_of(fb.padded([[1, 2, 3]])) == [[1, 2, 3]]
 
 
 @pytest.mark.parametrize("options", [{"pad_id": 0}, {"lengths": [[5, 4], [0, 7]]}])

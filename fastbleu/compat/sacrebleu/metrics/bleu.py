@@ -84,7 +84,7 @@ class BLEU(Metric[BLEUScore]):
     """BLEU with sacrebleu's options. `references` are kept, and tokenized only once."""
 
     SMOOTH_DEFAULTS: ClassVar = {"none": None, "floor": 0.1, "add-k": 1, "exp": None}
-    TOKENIZERS = external.NAMES
+    TOKENIZERS = tuple(name for name in external.NAMES if name in BY_NAME)
     TOKENIZER_DEFAULT = "13a"
 
     _tokenizer_signature: str | None = None
