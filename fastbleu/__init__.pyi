@@ -3,6 +3,7 @@ from fastbleu.analysis.alignment import align as align
 from fastbleu.analysis.mbr import mbr as mbr
 from fastbleu.analysis.mbr import pairwise as pairwise
 from fastbleu.analysis.mbr import score_candidates as score_candidates
+from fastbleu.analysis.report import report as report
 from fastbleu.analysis.self_bleu import self_bleu as self_bleu
 from fastbleu.analysis.significance import compare as compare
 from fastbleu.analysis.sweep import sweep as sweep

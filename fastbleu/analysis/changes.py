@@ -79,7 +79,7 @@ def changes_between(
     before, after = old.sentence_scores, new.sentence_scores
     columns = {"first score": before, "second score": after, "difference": after - before}
     if by == "corpus":
-        columns["effect"] = _effects(old, new)
+        columns["effect"] = effects_between(old, new)
     higher_is_better = old.metric.higher_is_better
     gain = columns.get("effect", columns["difference"]) * (1 if higher_is_better else -1)
     records: list[Record] = []
@@ -95,7 +95,7 @@ def changes_between(
     return Changes((first, second), {table.labels[0]: old.signature}, records, higher_is_better)
 
 
-def _effects(old: Result[Any], new: Result[Any]) -> Floats:
+def effects_between(old: Result[Any], new: Result[Any]) -> Floats:
     """How far the old corpus score moves when one segment takes the new system's output."""
     effects = np.empty(old.segments)
     for chunk in even_chunks(old.segments, old.sums.nbytes):

@@ -35,7 +35,12 @@ class SetScoring:
         self._excluded: dict[str, int] = {}
         self.systems: dict[str, System] = {}
         references = [path for location in files.references for path in paths_of(location)]
-        self.inputs = [*references, *files.paths, *self._scores.paths, *filter(None, [groups])]
+        self.inputs = [
+            *references,
+            *files.paths,
+            *self._scores.paths,
+            *filter(None, [groups, args.sources]),
+        ]
         check_stdin_once(self.inputs)
 
     def table(self, plan: Plan) -> Table:
@@ -47,6 +52,7 @@ class SetScoring:
             measures,
             plan,
             title=files.title,
+            admitted=self.systems if self._keep else None,
             lengths=args.lengths,
             keep_going=args.keep_going,
             keep_sentences=self._keep,
@@ -61,10 +67,7 @@ class SetScoring:
     def _load(self, systems: WholeSystems, name: str) -> System:
         system = System(systems.read(self._files.systems[name]), systems.labels, systems.lines)
         self._scores.check(name, system.listed)
-        system = self._without_excluded(system)
-        if self._keep:
-            self.systems[name] = system
-        return system
+        return self._without_excluded(system)
 
     def _without_excluded(self, system: System) -> System:
         if (labels := system.labels) is None or not self._args.exclude_group:

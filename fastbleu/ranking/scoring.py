@@ -103,6 +103,7 @@ def scored_table(
     plan: Plan,
     *,
     title: str | None = None,
+    admitted: dict[str, System] | None = None,
     lengths: bool = False,
     keep_going: bool = False,
     keep_sentences: bool = True,
@@ -112,7 +113,10 @@ def scored_table(
     workers: int | None = None,
     progress: bool = False,
 ) -> Table:
-    """Score each system in turn, for `table_of`. `title` names one of several test sets."""
+    """Score each system in turn, for `table_of`. `title` names one of several test sets.
+
+    `admitted` is filled with each system as it is scored, after any repairs.
+    """
     switches = {"lengths": lengths, "keep_going": keep_going, "keep_sentences": keep_sentences}
     for option, value in switches.items():
         check_choice(option, value, (False, True))
@@ -124,6 +128,7 @@ def scored_table(
     scorer = _Scorer(
         measures=measures,
         title=title,
+        admitted=admitted,
         keep=keep,
         lengths=lengths,
         signed=signed,
@@ -170,6 +175,7 @@ class _Scorer:
 
     measures: list[Measure]
     title: str | None
+    admitted: dict[str, System] | None
     keep: bool
     lengths: bool = False
     signed: Mapping[str, Any] = field(default_factory=dict)
@@ -209,6 +215,8 @@ class _Scorer:
             return InputError("there are no segments to score")
         if system.labels is not None:
             system.labels.check_length(len(system.corpus), "groups")
+        if self.admitted is not None:
+            self.admitted[name] = system
         return system
 
     def _place(self, name: str, system: System) -> str:

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from fastbleu.analysis.changes import CHANGES_BY, Changes, changes_between
 from fastbleu.analysis.significance import Comparison, check_several
@@ -26,6 +26,9 @@ from fastbleu.ranking.table import Table
 from fastbleu.reports.sheet import Report
 from fastbleu.text.texts import Texts
 
+if TYPE_CHECKING:
+    from fastbleu.cli.sweep_report import ReportWriter
+
 _WORSE = 3
 
 
@@ -37,11 +40,14 @@ def main(arguments: Sequence[str]) -> int:
     plans = [plan.for_set(own.systems, (other.systems for other in sets)) for own in sets]
     if args.fail_if_worse is not None:
         check_gate(sets, plans)
-    scorings = [SetScoring(args, own, keep=args.changes is not None) for own in sets]
+    keep = args.changes is not None or args.report is not None
+    scorings = [SetScoring(args, own, keep=keep) for own in sets]
     inputs = [path for scoring in scorings for path in scoring.inputs]
+    writer = None if args.report is None else _report_writer(args)
 
-    # The table is in its place before the plot is drawn, so no fault of the plot can cost it.
-    with ExitStack() as plot_file:
+    # The table is in its place before the plot or the report is made, so neither can cost it.
+    with ExitStack() as files, ExitStack() as plot_file:
+        page = writer and files.enter_context(destination(args, args.report, also_read=inputs))
         plot = args.plot and _opened_plot(plot_file, args, inputs)
         with destination(args, also_read=inputs) as output:
             tables = {
@@ -58,12 +64,21 @@ def main(arguments: Sequence[str]) -> int:
             output.flush()
         if plot:
             ranking.plot().savefig(plot, format=args.picture)
+        plot_file.close()
+        if writer and page:
+            page.write(writer.html(tables[""], scorings[0].systems))
     if failures:
         systems = sum(len(own.systems) for own in sets)
         tell(f"{len(failures):,} of {counted(systems, 'system')} could not be scored")
     if args.fail_if_worse is not None and not passes_gate(tables, args.fail_if_worse, args.width):
         return _WORSE
     return 1 if failures or (args.plot and not plot) else 0
+
+
+def _report_writer(args: argparse.Namespace) -> "ReportWriter":
+    from fastbleu.cli.sweep_report import ReportWriter
+
+    return ReportWriter(args)
 
 
 def _check_excluded(labels: list[str], tables: list[Table]) -> None:

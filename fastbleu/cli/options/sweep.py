@@ -42,6 +42,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
             raise InputError("--changes shows single segments, so it takes no groups")
         if args.top is not None or args.fail_if_worse is not None:
             raise InputError("--top and --fail-if-worse need the ranking, which --changes replaces")
+    _check_report(args)
     if args.exclude_group and not has_labels:
         raise InputError("--exclude-group needs labels", hint="add --groups or --group-by")
     if args.top is not None:
@@ -53,11 +54,25 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     return args
 
 
+def _check_report(args: argparse.Namespace) -> None:
+    if args.report is None:
+        if args.sources is not None:
+            raise InputError("--sources are shown in the report", hint="add --report report.html")
+    elif Path(args.report).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--report {args.report}: the name must end in .html")
+    elif Path(args.report).resolve() == Path(args.output).resolve():
+        raise InputError(f"--report and --output both name {args.report}")
+    elif args.changes is not None:
+        raise InputError("--report shows the segments of --changes already: give only one")
+
+
 def check_view(args: argparse.Namespace, sets: Sequence[SetFiles]) -> None:
     """Refuse a view that these systems cannot fill."""
     systems = len(sets[0].systems)
-    if (args.all_pairs or args.changes is not None) and sets[0].title is not None:
-        raise InputError("--all-pairs and --changes are for one test set, so they take no {set}")
+    if (args.all_pairs or args.changes is not None or args.report) and sets[0].title is not None:
+        raise InputError(
+            "--all-pairs, --changes and --report are for one test set, so they take no {set}"
+        )
     if args.all_pairs:
         check_several(systems)
     if args.changes is not None and systems != 2:
@@ -74,7 +89,7 @@ def plan_from(args: argparse.Namespace, baseline: str | None) -> Plan:
         all_pairs=args.all_pairs,
         ranks=args.ranks,
         confidence=args.confidence,
-        intervals_for_plots=bool(args.plot),
+        intervals_for_plots=bool(args.plot or args.report),
         test=args.test,
         trials=args.trials,
         resamples=args.resamples,
@@ -167,6 +182,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--lengths", action="store_true", help="add the length ratio and the empty outputs")
     add("--plot", metavar="OUT", help=f"draw the scores as {', '.join(_PICTURES)}, with intervals")
+    add("--report", metavar="OUT.html", help="write one page that says who wins, and why")
+    add("--sources", metavar="FILE", help="a line of source text for each segment, for --report")
 
     add_metric_options(parser)
     add_score_options(parser)
