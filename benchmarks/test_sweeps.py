@@ -125,6 +125,34 @@ def test_results_table(race):
     )
 
 
+def test_report(race, tmp_path):
+    hypotheses, references = corpora.paragraphs(workload.scaled(1000, least=50), least=2, most=5)
+    reference = workload.write_lines("report/ref.txt", references)
+    systems = [
+        workload.write_lines(f"report/step{step}.txt", edited(hypotheses, 0.05, step))
+        for step in range(2)
+    ]
+    sweep = ["fastbleu", "sweep", reference, "-i", *systems, "-f", "json"]
+    page = tmp_path / "report.html"
+
+    def ours():
+        return run(*sweep, "--report", page)
+
+    def plotted():
+        return run(*sweep, "--plot", tmp_path / "plot.png")
+
+    def agrees(table):
+        shown = page.read_text(encoding="utf-8")
+        return table == ours() and all(f">{row['BLEU']:.2f}<" in shown for row in table["rows"])
+
+    race(
+        f"--report on 2 systems x {len(references):,} paragraphs, whole process",
+        ours,
+        reads=[reference, *systems],
+        peers=[race.peer("fastbleu sweep --plot", plotted, agrees, target=1 / 5)],
+    )
+
+
 def test_many_systems_against_a_baseline(race):
     """Time is linear in the systems if ten times as many take ten times as long."""
     hypotheses, references = workload.pairs(200)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise, zip_longest
 from typing import Any
 
 import numpy as np
@@ -156,7 +156,7 @@ class Evidence:
         counts = self._references.frequencies
         # Two references for each segment do not make a word twice as common.
         frequencies = -(-counts * len(self.lines) // self._references.groups[-1])
-        for least, end in pairwise([*_FREQUENCIES, None]):
+        for least, end in zip_longest(_FREQUENCIES, _FREQUENCIES[1:]):
             words = self._references.is_word & _within(frequencies, least, end)
             if theirs := int(counts[words].sum()):
                 pairs = (output.word_counts for output in self._outputs)
@@ -199,22 +199,25 @@ def _most_changed(gains: Int64s, totals: Int64s, references: ReferenceNGrams) ->
     changed = changed[np.lexsort((-changed, totals[changed], -gains[changed]))]
     is_word = references.is_word[changed]
     yield from changed[is_word][: FULL_DETAIL.ngrams].tolist()
-    phrases: dict[str, int] = {}
-    for ngram in changed[~is_word].tolist():
-        text = f" {' '.join(references.spelled(ngram))} "
-        # A part of a listed phrase that gains no more than it would only repeat it.
-        if not any(text in other and gains[ngram] == gain for other, gain in phrases.items()):
-            phrases[text] = gains[ngram]
+    yield from islice(_distinct(changed[~is_word], gains, references), FULL_DETAIL.ngrams)
+
+
+def _distinct(phrases: Int64s, gains: Int64s, references: ReferenceNGrams) -> Iterator[int]:
+    """Phrases that overlap and gain alike are nearly always one change, so only the first stays."""
+    listed: set[tuple[tuple[str, str], int]] = set()
+    for ngram in phrases.tolist():
+        pairs = {(pair, int(gains[ngram])) for pair in pairwise(references.spelled(ngram))}
+        if listed.isdisjoint(pairs):
             yield ngram
-            if len(phrases) == FULL_DETAIL.ngrams:
-                return
+        listed |= pairs
 
 
 def _effects_of_presence(result: Result[Any]) -> Floats:
     """The corpus score, less what it would be without each segment."""
     if result.segments == 1:
         return np.zeros(1)
-    return result.score - result.metric.formula(result.sums - result.statistics, False)
+    without: Floats = result.metric.formula(result.sums - result.statistics, False)
+    return result.score - without
 
 
 def _score_of(result: Result[Any], segments: Array) -> float:

@@ -206,10 +206,10 @@ def report(
     systems: Mapping[Any, Any],
     references: Any,
     metrics: Iterable[Measure] | Measure = DEFAULT_METRIC,
-    *,
     baseline: object = None,
     groups: Any = None,
     sources: Any = None,
+    *,
     workers: int | None = None,
 ) -> SweepReport:
     """Rank the systems as `fastbleu.sweep` does, and show how each differs from the baseline.

@@ -135,7 +135,8 @@ class ReferenceNGrams:
 
     def _in_segments(self, keys: Int64s) -> Int64s:
         """Keys whose rows are references, as keys whose rows are their segments."""
-        return self._segments[keys >> _ROW_SHIFT] << _ROW_SHIFT | keys & _NGRAM_MASK
+        segments: Int64s = self._segments[keys >> _ROW_SHIFT]
+        return segments << _ROW_SHIFT | keys & _NGRAM_MASK
 
     def _counted(self, side: Side, *, add: bool) -> Counts:
         text, starts, ends, offsets = side.words

@@ -60,8 +60,9 @@ def test_ngrams_have_the_clipped_matches_that_bleu_counts():
 
 
 def test_the_listed_ngrams_change_most_and_each_example_shows_that_change():
-    section = section_of(fb.report(SYSTEMS, SEVERAL, SPLIT))
-    old, new = (clipped(own, SEVERAL) for own in SYSTEMS.values())
+    systems = {"old": edited(REFERENCES, 0.3, 1), "new": edited(REFERENCES, 0.3, 2)}
+    section = section_of(fb.report(systems, SEVERAL, SPLIT))
+    old, new = (clipped(own, SEVERAL) for own in systems.values())
     for listed, ahead, more, fewer in (section.gained, 1, new, old), (section.lost, 0, old, new):
         words = [gain for text, gain in (more - fewer).most_common() if " " not in text]
         assert [abs(one.after - one.before) for one in listed if one.is_word] == words[:6] != []
@@ -70,7 +71,7 @@ def test_the_listed_ngrams_change_most_and_each_example_shows_that_change():
             assert ngram.examples
             for example in ngram.examples:
                 rows = slice(example.line - 1, example.line)
-                counts = [clipped(own[rows], SEVERAL[rows])[ngram.text] for own in SYSTEMS.values()]
+                counts = [clipped(own[rows], SEVERAL[rows])[ngram.text] for own in systems.values()]
                 assert counts[ahead] > counts[1 - ahead]
                 assert f"[ngram:{ngram.text}" in marked(example.outputs[ahead])
 
@@ -118,13 +119,31 @@ def test_the_segments_shown_move_the_corpus_score_most(metric):
 @pytest.mark.parametrize(
     ("metric", "reference", "old", "new", "expected"),
     [
-        (fb.BLEU(), "The cat sat.", "The dog sat!", "The cat sat.", ["The [miss:dog] sat[miss:!]", "The [hit:cat] sat[hit:.]"]),
+        (
+            fb.BLEU(),
+            "The cat sat.",
+            "The dog sat!",
+            "The cat sat.",
+            ["The [miss:dog] sat[miss:!]", "The [hit:cat] sat[hit:.]"],
+        ),
         (fb.ROUGE(), "a b c", "A, x; C", "a b c", ["A, [miss:x]; C", "a [hit:b] c"]),
-        (fb.ChrF(), "今天天气好", "今天天气差", "今天天气好", ["今天天气[miss:差]", "今天天气[hit:好]"]),
-        (fb.ROUGE(stem=True), "cats ran", "dogs ran", "cats ran", ["[miss:dog] ran", "[hit:cat] ran"]),
+        (
+            fb.ChrF(),
+            "今天天气好",
+            "今天天气差",
+            "今天天气好",
+            ["今天天气[miss:差]", "今天天气[hit:好]"],
+        ),
+        (
+            fb.ROUGE(stem=True),
+            "cats ran",
+            "dogs ran",
+            "cats ran",
+            ["[miss:dog] ran", "[hit:cat] ran"],
+        ),
         (fb.WER(extract=r"= (.*)"), "4", "2 + 2 = 5", "2 + 2 = 4", ["[miss:5]", "[hit:4]"]),
     ],
-)  # fmt: skip
+)
 def test_differences_are_marked_in_the_text_as_it_is_scored(metric, reference, old, new, expected):
     (example,) = section_of(fb.report({"old": [old], "new": [new]}, [reference], metric)).better
     assert list(map(marked, example.outputs)) == expected

@@ -153,7 +153,7 @@ def _svg(panel: Any, key: str) -> str:
         metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         panel.figure.savefig(file, format="svg", metadata=metadata, transparent=True)
     svg = file.getvalue()
-    svg = re.sub(r'<g id="\w+"', "<g", svg[svg.index("<svg") :])
+    svg = re.sub(r'<g id="[\w.]+"', "<g", svg[svg.index("<svg") :])
     # The page's own font takes the place of matplotlib's list, which every label would repeat.
     return re.sub(r"<text [^>]*>", _without_font, re.sub(r"\s*\n\s*", " ", svg))
 

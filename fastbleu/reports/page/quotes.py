@@ -133,10 +133,10 @@ def compared(
     start = next(differences, min(len(line.words) for line in pair))
     longest = max(len(line.words) for line in pair)
     first = max(0, min(start - WORDS_AROUND_NGRAM, longest - WORDS_COMPARED))
-    windows = [line.words[first : first + WORDS_COMPARED] for line in pair]
+    old, new = (line.words[first : first + WORDS_COMPARED] for line in pair)
     known = {word for line in references for word in line.words}
     marks: dict[Line, dict[int, str]] = {line: {} for line in [*references, *outputs]}
-    for tag, *ends in SequenceMatcher(None, *windows, autojunk=False).get_opcodes():
+    for tag, *ends in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         for line, (begin, end) in zip(pair, (ends[:2], ends[2:]), strict=True):
             for at in range(first + begin, first + end) if tag != "equal" else ():
                 is_hit = line.words[at] in known and (len(outputs) > 1 or line is pair[0])

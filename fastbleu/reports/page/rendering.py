@@ -58,6 +58,7 @@ def page_html(page: Page) -> str:
         "columns": columns,
         "best": [max(own[at].merit for own in table.results.values()) for at in columns],
         "anchors": anchors,
+        "most_plotted": _MOST_PLOTTED,
         "verdict": verdict(table, page.lead_p),
     }
     with figures.page_style():
