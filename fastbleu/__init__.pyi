@@ -12,7 +12,9 @@ from fastbleu.api import anls as anls
 from fastbleu.api import bleu as bleu
 from fastbleu.api import cer as cer
 from fastbleu.api import chrf as chrf
+from fastbleu.api import cider as cider
 from fastbleu.api import exact_match as exact_match
+from fastbleu.api import meteor as meteor
 from fastbleu.api import overlap as overlap
 from fastbleu.api import perplexity as perplexity
 from fastbleu.api import perplexity_from_logits as perplexity_from_logits
@@ -34,6 +36,8 @@ from fastbleu.language_models.perplexity import Perplexity as Perplexity
 from fastbleu.metrics.anls import ANLS as ANLS
 from fastbleu.metrics.bleu import BLEU as BLEU
 from fastbleu.metrics.chrf import ChrF as ChrF
+from fastbleu.metrics.cider import CIDEr as CIDEr
+from fastbleu.metrics.meteor import METEOR as METEOR
 from fastbleu.metrics.outside import Scores as Scores
 from fastbleu.metrics.overlap import Overlap as Overlap
 from fastbleu.metrics.rouge import ROUGE as ROUGE

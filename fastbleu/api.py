@@ -1,6 +1,7 @@
 """The scoring functions: each builds its settings and calls the engine."""
 
 import math
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
@@ -13,6 +14,8 @@ from fastbleu.metrics.anls import ANLS
 from fastbleu.metrics.base import Outcome, Result, TextMetric
 from fastbleu.metrics.bleu import BLEU, BLEUResult
 from fastbleu.metrics.chrf import ChrF, ChrFResult
+from fastbleu.metrics.cider import CIDEr
+from fastbleu.metrics.meteor import METEOR
 from fastbleu.metrics.overlap import Overlap, OverlapResult
 from fastbleu.metrics.rouge import ROUGE, RougeResult
 from fastbleu.metrics.squad import ExactMatch, TokenF1
@@ -46,7 +49,7 @@ def score(
     as_is: score the input literally, where it would be repaired or refused.
     """
     review = Review(text_metrics(metrics))
-    corpus = review.admit(align(hypotheses, references))
+    corpus = review.admit(align(hypotheses, references), workers=workers)
     tallies = count(corpus, review.metrics, keep=True, workers=workers, progress=progress)
     return results_of(tallies, review.metrics, review, workers)
 
@@ -190,13 +193,59 @@ def rouge(
 ) -> RougeResult:
     """The mean of the segments' ROUGE F-scores, each equal to rouge-score's times 100.
 
-    variant: an n-gram order from 1 to 9, "L" or "Lsum".
+    variant: an n-gram order from 1 to 9, "L" or "Lsum"; or "coco", for the ROUGE-L of COCO's
+        captions, whose words are those of "ptb".
     stem: compare Porter stems.
     tokenize: "ascii" keeps a-z and digits, and "unicode" every script; or a function.
     sentence_break: a marker that ends a sentence for Lsum, as a line feed does.
     split_sentences: for Lsum, also end a sentence at its stop.
     """
     return _score(ROUGE, **locals())
+
+
+def cider(
+    hypotheses: Any,
+    references: Any,
+    *,
+    corpus: Any = None,
+    tokenize: Tokenizer = "auto",
+    lowercase: bool = False,
+    normalize: str | None = None,
+    clean: Clean = None,
+    extract: str | None = None,
+    as_is: bool = False,
+    workers: int | None = None,
+    progress: bool = False,
+) -> Result[CIDEr]:
+    """The mean of the segments' CIDEr-D, each equal to pycocoevalcap's times 100.
+
+    corpus: other references, to take the frequencies of n-grams from. Without it they come from
+        `references`, so an accumulator, a pool or one segment needs it.
+    tokenize: as for `bleu`, but text with spaces is cut by "ptb", as in COCO's scripts.
+    """
+    return _score(CIDEr, **locals())
+
+
+def meteor(
+    hypotheses: Any,
+    references: Any,
+    *,
+    wordnet: str | os.PathLike[str] | None = None,
+    synonyms: bool = True,
+    tokenize: Tokenizer = "auto",
+    normalize: str | None = None,
+    clean: Clean = None,
+    extract: str | None = None,
+    as_is: bool = False,
+    workers: int | None = None,
+    progress: bool = False,
+) -> Result[METEOR]:
+    """The mean of the segments' METEOR, each equal to NLTK's times 100. Case is ignored.
+
+    wordnet: WordNet's folder or zip file, if it is not in a usual place.
+    synonyms: also pair words that WordNet has as synonyms. Without this, WordNet is not needed.
+    """
+    return _score(METEOR, **locals())
 
 
 def wer(

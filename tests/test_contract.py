@@ -19,6 +19,7 @@ import fastbleu as fb
 from fastbleu import parallel
 from fastbleu.engine import cluster
 from fastbleu.metrics.catalogue import BY_NAME, TEXT_METRICS
+from tests.support.captions import WORDNET
 from tests.support.generated import edited, sentences
 
 FIRST = sentences(40)
@@ -34,17 +35,19 @@ POOLS = [
     [*edited([FIRST[1]] * 70, 0.4), "river", " ".join(FIRST[:9])],
 ]
 
+NAMES = [name for name in BY_NAME if name != "meteor" or WORDNET]
+
 pytestmark = pytest.mark.filterwarnings("ignore::fastbleu.InputWarning")
 
 
-@pytest.fixture(params=BY_NAME)
+@pytest.fixture(params=NAMES)
 def name(request):
     return request.param
 
 
 @pytest.fixture
 def metric(name):
-    return BY_NAME[name](**BY_NAME[name].command_names[name])
+    return made(name)
 
 
 @pytest.fixture
@@ -78,6 +81,15 @@ def client():
         Client(local, set_as_default=False) as connected,
     ):
         yield connected
+
+
+def made(name):
+    return BY_NAME[name](**BY_NAME[name].command_names[name])
+
+
+def for_parts(metric, references=REFERENCES):
+    """CIDEr scores part of a corpus only if it is given the whole."""
+    return replace(metric, corpus=references) if metric.awaited else metric
 
 
 def scored(hypotheses, references, metric, **options):
@@ -120,7 +132,7 @@ def test_its_function_has_the_settings_of_its_class(name, metric, expected):
 
 
 def test_rows_are_integers_that_add_up_and_stand_alone(metric, expected):
-    rows = expected.statistics
+    rows, metric = expected.statistics, for_parts(metric)
     assert (rows.dtype, rows.shape) == (np.int64, (len(GOOD), metric.columns))
     assert np.isfinite(expected.sentence_scores).all()
     assert metric.from_statistics(rows.sum(axis=0)).score == expected.score
@@ -129,13 +141,14 @@ def test_rows_are_integers_that_add_up_and_stand_alone(metric, expected):
 
 
 def test_chunks_threads_and_other_metrics_change_nothing(metric, expected, small_chunks):
-    everything = [kind(**kind.command_names[name]) for name, kind in BY_NAME.items()]
+    everything = list(map(made, NAMES))
     assert_same(fb.score(GOOD, REFERENCES, [*everything, metric], workers=3)[-1], expected)
 
 
 def test_normalize_makes_accents_equal_and_is_signed(metric):
     composed, decomposed = ([f"a caf{e} by {FIRST[0]}"] for e in ("\u00e9", "e\u0301"))
-    normal = scored(decomposed, composed, replace(metric, normalize="NFC"))
+    normal = scored(decomposed, composed, for_parts(replace(metric, normalize="NFC")))
+    metric = for_parts(metric)
     assert normal.score == scored(composed, composed, metric).score
     assert normal.score != scored(decomposed, composed, metric).score
     assert "normalize:NFC" in normal.signature
@@ -157,12 +170,13 @@ def test_tokens_score_as_their_words_do_or_are_refused(metric):
     words = [[[f"w{token}" for token in row if token] for row in side] for side in ids]
     expected = scored(*([" ".join(row) for row in side] for side in words), metric)
     for sides in words, [fb.padded(side, pad_id=0) for side in ids]:
-        if isinstance(metric, fb.ChrF | fb.CER | fb.ANLS):
+        needs_words = isinstance(metric, fb.METEOR) and sides is not words
+        if needs_words or isinstance(metric, fb.ChrF | fb.CER | fb.ANLS):
             with pytest.raises(fb.InputError, match="needs strings"):
                 scored(*sides, metric)
         else:
             assert np.array_equal(scored(*sides, metric).statistics, expected.statistics)
-            matrix = fb.pairwise(*sides, metric)
+            matrix = fb.pairwise(*sides, for_parts(metric, sides[1]))
             assert np.array_equal(matrix.diagonal(), expected.sentence_scores)
 
 
@@ -178,14 +192,15 @@ def test_accumulators_and_states(named, expected):
 
 
 def test_no_other_metric_takes_its_state(name, metric):
-    state = fb.Accumulator(metric).update(GOOD, REFERENCES).state()
-    others = [kind(**kind.command_names[each]) for each, kind in BY_NAME.items() if each != name]
-    for other in [*others, replace(metric, normalize="NFC")]:
+    state = fb.Accumulator(for_parts(metric)).update(GOOD, REFERENCES).state()
+    others = [made(each) for each in NAMES if each != name]
+    for other in map(for_parts, [*others, replace(metric, normalize="NFC")]):
         with pytest.raises(fb.InputError, match="not made by"):
             fb.Accumulator.from_state(other, state)
 
 
 def test_pickles(metric, expected):
+    metric = for_parts(metric)
     half = fb.Accumulator(metric, keep_sentences=True).update(GOOD[:20], REFERENCES[:20])
     settings, result, total = pickle.loads(pickle.dumps((metric, expected, half)))
     assert (settings, hash(settings)) == (metric, hash(metric))
@@ -238,7 +253,10 @@ def test_sweeps_rank_the_better_system_first(name, metric, expected, files, writ
 
 def test_groups(metric, expected):
     labels = ["even", "odd"] * (len(GOOD) // 2)
-    assert expected.by(labels)["odd"].score == scored(GOOD[1::2], REFERENCES[1::2], metric).score
+    assert (
+        expected.by(labels)["odd"].score
+        == scored(GOOD[1::2], REFERENCES[1::2], for_parts(metric)).score
+    )
 
 
 @pytest.mark.parametrize("test", ["randomization", "bootstrap"])
@@ -259,12 +277,14 @@ def test_a_gain_is_a_change_for_the_better(metric):
 
 @pytest.mark.parametrize("chunk_size", [parallel.CHUNK_SIZE, 20_000])
 def test_pairwise(metric, chunk_size, monkeypatch):
+    metric = for_parts(metric)
     expected = matrix_of(POOLS[0], POOLS[2], metric)
     monkeypatch.setattr(parallel, "CHUNK_SIZE", chunk_size)
     assert np.array_equal(fb.pairwise(POOLS[0], POOLS[2], metric, workers=2), expected)
 
 
 def test_mbr(metric):
+    metric = for_parts(metric)
     weights = [[1 + place % 3 for place in range(len(pool))] for pool in POOLS]
     result = fb.mbr(POOLS, metric, weights=weights)
     for pool, shares, utilities in zip(POOLS, weights, result.utilities, strict=True):
@@ -276,6 +296,8 @@ def test_mbr(metric):
 def test_the_mbr_command_and_its_oracle(name, metric, write_lines, command):
     pool, output = POOLS[0], write_lines("winners", [])
     arguments = "mbr", write_lines("pool", pool), "-n", len(pool), "-m", name, "-o", output
+    arguments += ("--cider-corpus", write_lines("corpus", FIRST))
+    metric = for_parts(metric, FIRST)
     for more, winner in [
         ((), pool[best_of(matrix_of(pool, pool, metric).mean(axis=1), metric)]),
         (("-r", write_lines("gold", SECOND[:1])), SECOND[0]),

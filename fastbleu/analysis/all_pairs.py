@@ -130,7 +130,7 @@ class _Cells(Pairs):
     def __init__(self, numbered: _Numbered, tiles: Int64s) -> None:
         sides, groups = numbered.sides, np.arange(_cells(tiles).sum() + 1)
         super().__init__(sides.hypotheses, sides.references, groups, spans=sides.spans)
-        self._numbered, self._tiles = numbered, tiles
+        self.tokens, self._numbered, self._tiles = sides.tokens, numbered, tiles
 
     @property
     def rows(self) -> tuple[Int64s, Int64s]:

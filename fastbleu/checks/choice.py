@@ -1,8 +1,9 @@
 """The settings that the user left alone, as the references decide them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import tee
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
@@ -39,8 +40,10 @@ class Checked(Protocol):
     def minds_sentences(self) -> bool: ...
     @property
     def minds_empty_references(self) -> bool: ...
+    @property
+    def awaited(self) -> Option | None: ...
     def chosen(self, writing: Writing) -> Self: ...
-    def fitted(self, corpus: Any, is_whole: bool) -> Self: ...
+    def fitted(self, corpora: Iterable[Any], workers: int | None) -> Self: ...
     def options_for(self, writing: Writing) -> list[Option]: ...
 
 
@@ -70,10 +73,10 @@ class Choice(Stored, Generic[Settings]):
     evidence: Evidence = Evidence()
 
     @staticmethod
-    def of(given: Sequence[Settings], corpus: Segments, *, is_whole: bool) -> "Choice[Settings]":
+    def of(given: Sequence[Settings], corpus: Segments) -> "Choice[Settings]":
         """From the first segments of a call, or from all of them."""
         census = census_of(corpus, 0, given)
-        counting = tuple(one.chosen(census.writing).fitted(corpus, is_whole) for one in given)
+        counting = tuple(one.chosen(census.writing) for one in given)
         choice = Choice(tuple(given), counting)
         return choice.after(Evidence(census, choice._long_in(corpus.references)))
 
@@ -92,6 +95,14 @@ class Choice(Stored, Generic[Settings]):
     def metrics(self) -> list[Settings]:
         long = self.evidence.long
         return [one if at in long else one.chosen(_SHORT) for at, one in enumerate(self.counting)]
+
+    def fitted(self, corpora: Iterable[Segments], workers: int | None) -> Self:
+        """With all of a call's segments shown to each metric that awaits them."""
+        copies = iter(tee(corpora, sum(bool(one.awaited) for one in self.counting)))
+        fitted = (
+            one.fitted(next(copies), workers) if one.awaited else one for one in self.counting
+        )
+        return replace(self, counting=tuple(fitted))
 
     def evidence_in(self, corpus: Segments, first: int) -> Evidence:
         """For the segments after `first` earlier ones."""

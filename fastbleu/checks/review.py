@@ -95,7 +95,14 @@ class Review(Collector, Generic[Settings]):
                 raise InputError(repair.problem, place=repair.place, hint=hint)
         super().report(findings, system)
 
-    def admit(self, corpus: Batch, *, system: str | None = None, aligned: bool = True) -> Batch:
+    def admit(
+        self,
+        corpus: Batch,
+        *,
+        system: str | None = None,
+        aligned: bool = True,
+        workers: int | None = None,
+    ) -> Batch:
         """A whole system's segments, as they are to be counted with `metrics`.
 
         `aligned` is false for two lists whose rows are not meant to belong together.
@@ -103,12 +110,18 @@ class Review(Collector, Generic[Settings]):
         if not len(corpus):
             return corpus
         size = _LATER_SAMPLE if self.choice else SAMPLED_SEGMENTS
-        self.choice = self.choice or self._choose(corpus, is_whole=True)
+        self.choice = self.choice or self._choose(corpus)
         self.applied = ()
         corpus = self._checked(corpus, self._sampled(corpus, size), system, aligned)
         if self.stance is Stance.SCORE:
             self.report_empties(Empties.of(corpus, self.choice.counting), system)
+            self.fit([corpus], workers)
         return corpus
+
+    def fit(self, corpora: Iterable[Segments], workers: int | None) -> None:
+        """Show a system's segments, repaired, to the chosen metrics that await all references."""
+        if self.choice and any(metric.awaited for metric in self.metrics):
+            self.choice = self.choice.fitted(corpora, workers)
 
     def report_empties(self, empties: Empties, system: str | None = None) -> None:
         """Among candidates they are nothing to remark on."""
@@ -123,7 +136,7 @@ class Review(Collector, Generic[Settings]):
         if not len(corpus):
             return corpus
         if self.choice is None:
-            self.choice = self._choose(corpus, is_whole=False)
+            self.choice = self._choose(corpus)
         else:
             self.choice = self.choice.after(self.choice.evidence_in(corpus, first))
             self.choice.check_tolerable(f"the batch from segment {first + 1:,}")
@@ -142,7 +155,7 @@ class Review(Collector, Generic[Settings]):
     ) -> Inspector[Settings]:
         """For the chunks of the file `name`, which starts with `head`, and that with `sample`."""
         if self.choice is None:
-            self.choice = self._choose(head, is_whole=is_whole)
+            self.choice = self._choose(head)
             self._surveyed = None if is_whole else name
         found, self.applied = self._sampled(sample, SAMPLED_SEGMENTS), ()
         self.report([*found, out_of_step(head)], system)
@@ -166,8 +179,8 @@ class Review(Collector, Generic[Settings]):
             outcome = job()
         return outcome
 
-    def _choose(self, corpus: Segments, *, is_whole: bool) -> Choice[Settings]:
-        choice = Choice.of(self.given, corpus, is_whole=is_whole)
+    def _choose(self, corpus: Segments) -> Choice[Settings]:
+        choice = Choice.of(self.given, corpus)
         self._writing = choice.evidence.census.writing
         return choice
 

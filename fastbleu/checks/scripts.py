@@ -39,7 +39,7 @@ def _cuts_at_spaces(unit: Unit) -> bool:
         return unit.tokenize == "none"
     if isinstance(unit, TercomWords):
         return not (unit.mixed or (unit.normalized and unit.asian_support))
-    return isinstance(unit, Words) and unit.tokenize in ("13a", "intl")
+    return isinstance(unit, Words) and unit.tokenize in ("13a", "intl", "ptb", "nltk")
 
 
 def _suited(unit: Unit, writing: Writing) -> Option:

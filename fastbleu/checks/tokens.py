@@ -31,7 +31,7 @@ from fastbleu.text.tokens import (
     padding_option,
     signed,
 )
-from fastbleu.tokenizers.rules import BUILT_IN
+from fastbleu.tokenizers.external import COMPILED
 
 # Of a longer row, this many tokens are read at each end.
 _END = 256
@@ -93,7 +93,7 @@ def _stray_words(hypotheses: Side, references: Side) -> Finding | None:
     origin = hypotheses.rows.origin
     separator = " " if origin == LISTS else ""
     # Subwords are meant if the caller's own tokenizer made them.
-    allowed = () if origin.tokenizer in BUILT_IN else SUBWORD_MARKS
+    allowed = () if origin.tokenizer in COMPILED else SUBWORD_MARKS
     sides = (side._replace(rows=_listed(side.rows)) for side in (hypotheses, references))
     return stray_in_lists(next(sides), next(sides), separator, allowed)
 

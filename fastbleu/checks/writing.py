@@ -83,6 +83,13 @@ _BY_LANGUAGE = {
 }
 
 
+def tokenizer_for(writing: Writing, usual: str) -> str:
+    """`usual` is the metric's own, for text with spaces."""
+    if writing.script.has_spaces:
+        return usual
+    return TOKENIZERS[Script.LATIN if writing.is_cut else writing.script]
+
+
 def writing_in(language: str) -> Writing:
     """For a code such as "th" or "zh_CN"."""
     return Writing(_BY_LANGUAGE.get(language.lower().partition("_")[0], Script.SPACED))

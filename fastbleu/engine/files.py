@@ -12,6 +12,7 @@ from fastbleu.engine.counting import results_of, text_metrics
 from fastbleu.engine.file_chunks import CountedChunk, count_file_chunks
 from fastbleu.engine.file_heads import Heads, by_system
 from fastbleu.engine.tally import Tally
+from fastbleu.errors import Hint, InputError
 from fastbleu.metrics.base import TextMetric
 from fastbleu.metrics.needs import MatchNeed
 from fastbleu.parallel import progress_bar, worker_count
@@ -136,6 +137,7 @@ def count_pass(
     If `keep`, each tally has one block of rows. Findings name their system, unless it `is_alone`.
     """
     worker_count(workers)
+    _fit(systems, review, is_alone, workers)
     names, heads = systems.names, Heads(review, systems.names, is_alone)
     absent, empties = dict.fromkeys(names, 0), dict.fromkeys(names, Empties())
     with ExitStack() as stack:
@@ -163,6 +165,25 @@ def count_pass(
         note_absent(name, count)
         written = empties[name]._replace(outputs=empties[name].outputs - count)
         review.report_empties(written, None if is_alone else name)
+
+
+def _fit(
+    systems: Pass, review: Review[TextMetric[Any]], is_alone: bool, workers: int | None
+) -> None:
+    """Read the files once beforehand, if a metric awaits all the references."""
+    if not (metric := next((one for one in review.metrics if one.awaited), None)):
+        return
+    if systems.again is None:
+        assert metric.awaited
+        raise InputError(
+            f"{metric.name} reads its files twice, which a pipe does not allow",
+            hint=Hint.naming("save it to a file, or give the references in {} too", metric.awaited),
+        )
+    names, heads = systems.names, Heads(review, systems.names, is_alone)
+    with closing(systems.again()) as chunks:
+        opened = by_system(names, heads.opened(chunks))
+        corpora = (chunk.segments().corpus for name, chunk in opened if name == names[0])
+        review.fit((heads.inspectors[names[0]].repaired(one)[0] for one in corpora), workers)
 
 
 def summed(chunks: Iterable[CountedChunk], metrics: Sequence[TextMetric[Any]]) -> list[Tally]:

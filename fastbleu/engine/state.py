@@ -31,6 +31,7 @@ _ORIGINS = [None] + [
     for tokenizer in (
         *("custom", "ids", "none", "13a", "intl", "zh", "char", "ja-mecab-0.996-IPA"),
         *("ko-mecab-0.996/ko-0.9.2-KO", "flores101", "flores200", "spBLEU-1K", "mixed", "ptb"),
+        "nltk",
     )
     for lowercase in (False, True)
     for form in (None, "NFC", "NFD", "NFKC", "NFKD")

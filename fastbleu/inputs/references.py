@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,12 +58,19 @@ class References(Stored):
         return f"<References: {counted(len(self._streams), 'stream')} of {len(self):,}>"
 
 
+class Grouped(NamedTuple):
+    """Segment i has the references from `groups[i]` to `groups[i + 1]`."""
+
+    rows: Rows
+    groups: Int64s
+
+
 GivenReferences = Column | References | TokenGrid
 
 
-def given_references(value: Any) -> GivenReferences:
+def given_references(value: Any, name: str = "references") -> GivenReferences:
     """References in a form that has a length and can be read again."""
-    return value if isinstance(value, References | TokenGrid) else column_of(value, "references")
+    return value if isinstance(value, References | TokenGrid) else column_of(value, name)
 
 
 def grouped(given: GivenReferences, like: Rows) -> tuple[Rows, Int64s]:

@@ -6,6 +6,7 @@ from fastbleu.kernels import backoff as backoff
 from fastbleu.kernels import bleu as bleu
 from fastbleu.kernels import census as census
 from fastbleu.kernels import characters as characters
+from fastbleu.kernels import cider as cider
 from fastbleu.kernels import compounds as compounds
 from fastbleu.kernels import deletion as deletion
 from fastbleu.kernels import edits as edits
@@ -16,6 +17,7 @@ from fastbleu.kernels import lexicon as lexicon
 from fastbleu.kernels import likeness as likeness
 from fastbleu.kernels import lines as lines
 from fastbleu.kernels import logits as logits
+from fastbleu.kernels import meteor as meteor
 from fastbleu.kernels import ngram_masks as ngram_masks
 from fastbleu.kernels import ngram_numbers as ngram_numbers
 from fastbleu.kernels import nltk as nltk
@@ -34,6 +36,8 @@ from fastbleu.kernels import tags as tags
 from fastbleu.kernels import ter as ter
 from fastbleu.kernels import token_lists as token_lists
 from fastbleu.kernels import transcripts as transcripts
+from fastbleu.kernels import treebank as treebank
 from fastbleu.kernels import utf8_check as utf8_check
+from fastbleu.kernels import wordnet as wordnet
 
 SLACK: int

@@ -19,8 +19,7 @@ from fastbleu.kernels.runtime.intrinsics import (
 )
 from fastbleu.kernels.runtime.jit import BytesOut, Int32s, Int32sOut, inline, kernel
 
-# rouge-score leaves shorter words alone.
-_FEWEST_LETTERS = 4
+_MOST_COUNTED = 5
 
 _TAIL, _GROUP = 8, 64
 _E, _I, _L, _S, _W, _X, _Y, _Z = b"eilswxyz"
@@ -53,7 +52,7 @@ def _suffix_test(suffix: str) -> Callable[[int], bool]:
 def _letters(text: BytesOut, start: int, end: int) -> int:
     """The number of letters, counted no further than five."""
     count = 0
-    while start < end and count <= _FEWEST_LETTERS:
+    while start < end and count < _MOST_COUNTED:
         count += text[start] & 0xC0 != 0x80
         start += 1
     return count
@@ -133,7 +132,7 @@ def _step(
 
 _irregular = _step(
     "skies>sky dying>die lying>lie tying>tie inning|s outing|s canning|s "
-    "inning| outing| canning| news| howe| proceed| exceed| succeed|",
+    "sky| inning| outing| canning| news| howe| proceed| exceed| succeed|",
     0,
     whole=True,
 )
@@ -206,10 +205,8 @@ def _tidied(text: BytesOut, start: int, end: int) -> int:
 
 
 @inline
-def _stem(text: BytesOut, start: int, end: int) -> int:
-    if load_word(text, start) & np.uint64(0x80808080) and (
-        _letters(text, start, end) < _FEWEST_LETTERS
-    ):
+def _stem(text: BytesOut, start: int, end: int, fewest: int) -> int:
+    if load_word(text, start) & np.uint64(0x80808080) and _letters(text, start, end) < fewest:
         return end
     if end - start <= _TAIL:
         end, finished = _irregular(text, start, end)
@@ -233,17 +230,18 @@ def _stem(text: BytesOut, start: int, end: int) -> int:
 
 
 @kernel
-def stem_words(text: BytesOut, starts: Int32s, ends: Int32sOut) -> None:
-    """Turn each word of four letters or more into its stem. `text` ends in slack."""
+def stem_words(text: BytesOut, starts: Int32s, ends: Int32sOut, fewest: int) -> None:
+    """Stem each word of at least `fewest` letters, which is 3 or 4. `text` ends in slack."""
     for first in range(0, len(starts), _GROUP):
         # Most words stay as they are. Sifting them out without a branch saves mispredictions.
         candidates = np.uint64(0)
         for word in range(first, min(first + _GROUP, len(starts))):
             start, end = starts[np.uint64(word)], ends[np.uint64(word)]
-            ending = _ENDINGS[text[np.uint64(max(end - 2, 0))] & 31, text[np.uint64(end - 1)] & 31]
-            may_change = ending & (end - start >= _FEWEST_LETTERS)
+            last = np.uint64(max(end, 2) - 1)
+            ending = _ENDINGS[text[last - np.uint64(1)] & 31, text[last] & 31]
+            may_change = ending & (end - start >= fewest)
             candidates |= np.uint64(may_change) << np.uint64(word - first)
         while candidates:
             word = first + lowest_bit(candidates)
             candidates = without_lowest_bit(candidates)
-            ends[word] = _stem(text, int(np.int64(starts[word])), int(np.int64(ends[word])))
+            ends[word] = _stem(text, int(np.int64(starts[word])), int(np.int64(ends[word])), fewest)

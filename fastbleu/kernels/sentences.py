@@ -1,12 +1,23 @@
 """Line feeds put between sentences, by the rule of `tokenizers/sentences.py`."""
 
 from fastbleu.kernels.literals import is_in_name, is_letter, literal_size
+from fastbleu.kernels.runtime.intrinsics import equal, load, lowest_bit, store
 from fastbleu.kernels.runtime.jit import Bytes, BytesOut, Int64s, Int64sOut, inline, kernel
 
 _POINT, _EXCLAMATION, _QUESTION, _SPACE, _LINE_FEED, _APOSTROPHE = b".!? \n'"
 
 # The first bytes of the full-width stops.
 _IDEOGRAPHIC, _FULL_WIDTH = "。".encode()[0], "！".encode()[0]
+
+_BLOCK = 32
+
+
+@inline
+def _bytes_before_a_stop(data: Bytes, position: int) -> int:
+    block = load(data, position, _BLOCK)
+    found = equal(block, _POINT) | equal(block, _EXCLAMATION) | equal(block, _QUESTION)
+    found |= equal(block, _IDEOGRAPHIC) | equal(block, _FULL_WIDTH)
+    return min(lowest_bit(found), _BLOCK)
 
 
 @inline
@@ -34,11 +45,17 @@ def break_sentences(
     text: BytesOut,
     offsets: Int64sOut,
 ) -> None:
-    """`text` has room for twice the segments. A line feed replaces the space, if there is one."""
+    """`text` has room for twice the segments, and slack. A line feed replaces a space."""
     size = offsets[0] = 0
     for row in range(len(starts)):
         position, end = starts[row], ends[row]
         while position < end:
+            if position + _BLOCK <= len(data):
+                store(text, size, load(data, position, _BLOCK))
+                plain = min(_bytes_before_a_stop(data, position), end - position)
+                size, position = size + plain, position + plain
+                if plain == _BLOCK or position == end:
+                    continue
             byte, stop = data[position], position
             is_stop = byte in (_POINT, _EXCLAMATION, _QUESTION)
             wide = 0

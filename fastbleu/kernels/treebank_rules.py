@@ -23,6 +23,7 @@ _INITIALS = r"[A-Za-z](?:\.[A-Za-z])"
 _DOTTED_COMPOUND = rf"{_ASCII}[A-Za-z0-9.,]*(?:-(?:{_ASCII}+|{_INITIALS}+\.))+"
 _OPTION = f"{_ASCII}+(?:-[A-Za-z]+)?(?:-[A-Za-z]+)?"
 _SITE = r"(?:www\.(?:[\w-]+\.)+[A-Za-z][A-Za-z]+|(?:[a-z]+\.)+(?:com|net|org|edu))"
+_EYES = "[<>]?[:;=][-o*']?"
 _PATH = r"[^\s\"<>|(){}]+[^\s\"<>|(){}.!?,-]"
 
 _ABBREVIATIONS = _any_of(
@@ -65,8 +66,10 @@ STANFORD = {
     rf"{_ASCII}[\w.+-]*@[\w-]+(?:\.[\w-]+)*|@[A-Za-z_][A-Za-z0-9_]*|#{_LETTER}+": WORD,
     r"</?[A-Za-z][A-Za-z0-9_:.-]*/?>|<<|>>|[!?][!?]+|\*+|_+|#+|@+|-----+": WORD,
     r"[-.?!,:;'\"`‘’“”«»‹›「」…–—―\0]|---?-?|\.\.\.+|''|&quot;": DROPPED,
-    r"\(": " -lrb- ",
-    r"\)": " -rrb- ",
+    rf"{_EYES}[][DPdpO|@](?=[^A-Za-z])": WORD,
+    f"{_EYES}(?=[()][^A-Za-z])": COPIED,  # the bracket's name follows, in the same word
+    r"\(": "-lrb- ",
+    r"\)": "-rrb- ",
     r"\[": " -lsb- ",
     r"\]": " -rsb- ",
     r"\{": " -lcb- ",

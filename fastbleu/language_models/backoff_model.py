@@ -29,7 +29,7 @@ from fastbleu.parallel import progress_bar
 from fastbleu.reports.output_files import packed_file
 from fastbleu.stored import Stored
 from fastbleu.text.tokens import IDS, LISTS, Origin
-from fastbleu.tokenizers.rules import BUILT_IN
+from fastbleu.tokenizers.external import COMPILED
 from fastbleu.tokenizers.units import Tokenizer, Words
 
 BackoffResult = NGramResult  # released pickles name it
@@ -175,7 +175,7 @@ def write_model(
 
 def _scoring_unit(training: Words, origin: Origin) -> Words:
     """Tokens from a `Vocabulary` bring their own settings."""
-    if origin in (origin_of(training), LISTS, IDS) or origin.tokenizer not in BUILT_IN:
+    if origin in (origin_of(training), LISTS, IDS) or origin.tokenizer not in COMPILED:
         return unit_for(**settings_of(training))
     return unit_for(origin.tokenizer, lowercase=origin.lowercase, normalize=origin.normalize)
 

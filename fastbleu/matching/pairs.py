@@ -34,6 +34,8 @@ class Pairs:
     spans: tuple[Spans, Spans] | None = None
     # The segments that came before these, for messages. None where they are not the caller's.
     first: int | None = None
+    # The caller's own tokens behind each side's ids, where they were given so.
+    tokens: tuple[Tokens, Tokens] | None = None
 
     @property
     def rows(self) -> tuple[Int64s, Int64s]:
@@ -85,8 +87,8 @@ class TokenPairs:
 
     def packed(self) -> Pairs:
         if self._packed is None:
-            ours, theirs = packed(self.hypotheses, self.references)
-            self._packed = Pairs(ours, theirs, self.groups, first=self.first)
+            self._packed = _of_tokens(self.hypotheses, self.references, self.groups)
+            self._packed.first = self.first
         return self._packed
 
     def matches(self, order: int, merged: bool) -> Matches:
@@ -113,8 +115,7 @@ def aligned_pairs(
     if isinstance(hypotheses, Tokens):
         assert isinstance(references, Tokens)
         unit.check_suits_tokens()
-        ours, theirs = packed(hypotheses, references)
-        pairs = Pairs(ours, theirs, groups)
+        pairs = _of_tokens(hypotheses, references, groups)
     else:
         assert not isinstance(references, Tokens)
         cache = {} if cut_references is None else cut_references
@@ -127,6 +128,11 @@ def aligned_pairs(
         pairs.chosen = np.arange(len(counts)), ranges(np.repeat(groups[:-1], pool_sizes), counts)
         pairs.groups = offsets_of(counts)
     return pairs
+
+
+def _of_tokens(hypotheses: Tokens, references: Tokens, groups: Int64s) -> Pairs:
+    ours, theirs = packed(hypotheses, references)
+    return Pairs(ours, theirs, groups, tokens=(hypotheses, references))
 
 
 def _numbered(
@@ -147,7 +153,7 @@ def all_against_all(texts: Text | Tokens, unit: Unit) -> Pairs:
     if isinstance(texts, Tokens):
         unit.check_suits_tokens()
         (ids,) = packed(texts)
-        return Pairs(ids, ids, groups)
+        return Pairs(ids, ids, groups, tokens=(texts, texts))
     if unit.for_samples is not unit:
         everything = np.array([0, len(texts)])
         cuts = (side.cut_text(texts) for side in (unit, unit.for_samples))

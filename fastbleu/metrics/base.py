@@ -230,9 +230,13 @@ class TextMetric(Metric[Outcome]):
         """Whether they deserve a warning, since they add errors to the score but no length."""
         return False
 
-    def fitted(self, corpus: Corpus, is_whole: bool) -> Self:
-        """For a metric that learns from a call's references. They may be only its first ones."""
-        return self
+    @property
+    def awaited(self) -> Option | None:
+        """A setting that is still to be filled from all of a call's references, by `fitted`."""
+        return None
+
+    def fitted(self, corpora: Iterable[Corpus], workers: int | None) -> Self:
+        raise NotImplementedError
 
     def chosen(self, writing: Writing) -> Self:
         """With its `choices`. Equal choices give the same object."""

@@ -31,6 +31,7 @@ from fastbleu.metrics.base import Fields, Result, Source, Template, number_label
 from fastbleu.metrics.flags import TEXT_FLAGS, WORD_FLAGS, Flag
 from fastbleu.metrics.needs import MatchNeed
 from fastbleu.metrics.words import WordMetric, case_label
+from fastbleu.tokenizers.treebank import PTB
 from fastbleu.tokenizers.units import UnstrippedWords, Words
 
 # Each method with its default value. The kernel knows a method by its position here.
@@ -235,6 +236,10 @@ class BLEU(WordMetric[BLEUResult]):
     def choices(self, writing: Writing) -> dict[str, Any]:
         is_short = writing.is_short and self.effective_order is None
         return super().choices(writing) | ({"effective_order": True} if is_short else {})
+
+    @property
+    def usual_tokenizer(self) -> str:
+        return PTB if self.variant == "coco" else "13a"
 
     @property
     def short_below(self) -> int:

@@ -6,6 +6,8 @@ from fastbleu.metrics.anls import ANLS
 from fastbleu.metrics.base import TextMetric
 from fastbleu.metrics.bleu import BLEU
 from fastbleu.metrics.chrf import ChrF
+from fastbleu.metrics.cider import CIDEr
+from fastbleu.metrics.meteor import METEOR
 from fastbleu.metrics.overlap import Overlap
 from fastbleu.metrics.rouge import ROUGE
 from fastbleu.metrics.squad import ExactMatch, TokenF1
@@ -23,7 +25,18 @@ TEXT_METRICS: tuple[type[TextMetric[Any]], ...] = (
     ExactMatch,
     TokenF1,
     ANLS,
+    METEOR,
+    CIDEr,
 )
 
 # The class behind each name that `-m` takes.
 BY_NAME = {name: kind for kind in TEXT_METRICS for name in kind.command_names}
+
+# Names that `-m` takes for several metrics: each one's own name, and further settings.
+SETS: dict[str, list[tuple[str, dict[str, Any]]]] = {
+    "coco": [
+        *(("bleu", {"variant": "coco", "max_order": order}) for order in range(1, 5)),
+        ("rougeL-coco", {}),
+        ("cider", {}),
+    ]
+}

@@ -24,6 +24,10 @@ class Flag:
         return self.spellings[-1].removeprefix("--").replace("-", "_")
 
 
+class ReferencesFlag(Flag):
+    """Names files. The metric gets their references, read as the command reads its own."""
+
+
 def _target_language(text: str) -> str:
     languages = text.split("-")
     if len(languages) < 2 or not all(languages):
@@ -76,21 +80,18 @@ TEXT_FLAGS = (
     LANGUAGE,
 )
 
-# How text becomes words. `word_settings` turns their values into keywords.
-WORD_FLAGS = (
-    Flag(
-        "tokenize",
-        "-tok",
-        "--tokenize",
-        help=f"one of {', '.join(external.NAMES)} (default: auto, by the references); "
-        "a SentencePiece model's path follows its name, as in spm:PATH",
-        metavar="NAME",
-        default=None,
-    ),
-    LANGUAGE,
-    LOWERCASE,
-    NORMALIZE,
+TOKENIZE = Flag(
+    "tokenize",
+    "-tok",
+    "--tokenize",
+    help=f"one of {', '.join(external.NAMES)} (default: auto, by the references); "
+    "a SentencePiece model's path follows its name, as in spm:PATH",
+    metavar="NAME",
+    default=None,
 )
+
+# How text becomes words. `word_settings` turns their values into keywords.
+WORD_FLAGS = (TOKENIZE, LANGUAGE, LOWERCASE, NORMALIZE)
 
 
 def word_settings(values: Mapping[str, Any]) -> dict[str, Any]:

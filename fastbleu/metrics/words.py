@@ -1,14 +1,15 @@
 """The settings and signature fields that metrics of words share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-from fastbleu.checks.writing import TOKENIZERS, Script, Writing
+from fastbleu.checks.writing import Writing, tokenizer_for
 from fastbleu.metrics.base import Outcome, Source, TextMetric
 from fastbleu.text.tokens import Origin
 from fastbleu.tokenizers import external
+from fastbleu.tokenizers.treebank import PTB
 from fastbleu.tokenizers.units import Tokenizer, Words
 
 
@@ -19,15 +20,17 @@ class WordMetric(TextMetric[Outcome]):
 
     @classmethod
     def from_flags(cls, values: Mapping[str, Any], *, in_grid: bool = False) -> Self:
-        # As in sacrebleu, -l names MeCab for Japanese and Korean.
-        usual = external.for_language(values["target_language"])
-        tokenize = values["tokenize"] or ("auto" if usual == "13a" else usual)
-        return super().from_flags({**values, "tokenize": tokenize})
+        return super().from_flags(with_tokenizer(values))
 
     def choices(self, writing: Writing) -> dict[str, Any]:
         if self.tokenize != "auto":
             return {}
-        return {"tokenize": TOKENIZERS[Script.LATIN if writing.is_cut else writing.script]}
+        return {"tokenize": tokenizer_for(writing, self.usual_tokenizer)}
+
+    @property
+    def usual_tokenizer(self) -> str:
+        """What "auto" chooses for text with spaces."""
+        return "13a"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -39,7 +42,14 @@ class WordMetric(TextMetric[Outcome]):
 
     def origin(self, source: Source) -> Origin:
         """Tokens sign with their own tokenizer, and strings with this metric's."""
-        return source.origin or Origin(self.unit.label, self.lowercase, self.normalize)
+        origin = source.origin or Origin(self.unit.label, self.lowercase, self.normalize)
+        return replace(origin, lowercase=True) if origin.tokenizer == PTB else origin
+
+
+def with_tokenizer(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values of flags, where -l names MeCab for Japanese and Korean, as in sacrebleu."""
+    usual = external.for_language(values["target_language"])
+    return {**values, "tokenize": values["tokenize"] or ("auto" if usual == "13a" else usual)}
 
 
 def case_label(lowercase: bool) -> str:

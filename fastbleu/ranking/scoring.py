@@ -207,7 +207,9 @@ class _Scorer:
         try:
             system = loader()
             if self._review.metrics and len(system.corpus):
-                corpus = self._review.admit(system.corpus, system=self._place(name, system))
+                corpus = self._review.admit(
+                    system.corpus, system=self._place(name, system), workers=self.workers
+                )
                 system = system._replace(corpus=corpus, is_rewritten=bool(self._review.applied))
         except InputError as error:
             return error.at(error.place)  # without its traceback, which holds the system's text

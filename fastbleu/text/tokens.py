@@ -223,6 +223,13 @@ def has_unknown_ids(rows: object) -> bool:
     return isinstance(rows, Tokens) and bool(rows._unknown_ids)
 
 
+def unknown_positions(tokens: Tokens) -> Array:
+    """Flags those of `flat_ids` that match nothing."""
+    if not tokens._unknown_ids:
+        return np.zeros(tokens._lengths.sum(), bool)
+    return tokens._is_unknown(tokens._flat())
+
+
 def packed(*sides: Tokens) -> list[Sequences]:
     """Each side's rows end to end, as int32 ids that are equal where the given ones are.
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from fastbleu.errors import Hint, InputError, Option, check_choice, import_extra, printable
 from fastbleu.parallel import process_lock
+from fastbleu.tokenizers import treebank
 from fastbleu.tokenizers.rules import BUILT_IN
 
 # The analyser's module, its dictionary's module, and the end of the label.
@@ -27,7 +28,8 @@ _SENTENCEPIECE = {
 
 _BY_LANGUAGE = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 
-NAMES = (*BUILT_IN, *_MECAB, *_SENTENCEPIECE)
+COMPILED = (*BUILT_IN, *treebank.NAMES)
+NAMES = (*COMPILED, *_MECAB, *_SENTENCEPIECE)
 
 # MeCab's time is quadratic in a run of characters of one kind.
 MAX_MECAB_RUN = 50_000

@@ -28,6 +28,9 @@ from fastbleu.tokenizers.units import (
 
 PEGASUS_BREAK = Option("sentence_break", "<n>", "--rouge-sentence-break")
 
+# rouge-score leaves shorter words alone.
+FEWEST_STEMMED = 4
+
 _NO_EDITS = np.zeros(0, np.uint8)
 
 # Variation selectors and the keycap are marks to Unicode, but they mostly belong to emoji.
@@ -114,7 +117,7 @@ class RougeWords(Unit):
         if isinstance(self.tokenize, str):
             words = split_by(lowercased(texts), BUILT_IN[self.tokenize]())
             if self.stem:
-                kernels.porter.stem_words(*words[:3])
+                kernels.porter.stem_words(*words[:3], FEWEST_STEMMED)
             return words
         split = [
             list(filter(None, text.split("\n"))) if self.by_line else [text]

@@ -16,7 +16,7 @@ from fastbleu.errors import Hint, InputError, Option, check_choice
 from fastbleu.kernels import SLACK
 from fastbleu.text.sequences import Sequences, Spans
 from fastbleu.text.texts import Strings, Text, Texts
-from fastbleu.tokenizers import external, rules
+from fastbleu.tokenizers import external, rules, treebank
 from fastbleu.tokenizers.steps import Extraction, Step, calling_users_code, function_label
 
 Tokenizer = str | Callable[[str], str | Sequence[str]]
@@ -101,7 +101,7 @@ class Unit(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Words(Unit):
-    """Tokens, from one of sacrebleu's tokenizers or from a function."""
+    """Tokens, from a named tokenizer or from a function."""
 
     tokenize: Tokenizer = "13a"
 
@@ -115,13 +115,13 @@ class Words(Unit):
         """The tokenizer's name in a signature."""
         if callable(self.tokenize):
             return function_label(self.tokenize)
-        if isinstance(self.tokenize, str) and self.tokenize in rules.BUILT_IN:
+        if isinstance(self.tokenize, str) and self.tokenize in external.COMPILED:
             return self.tokenize
         return external.load(self.tokenize).label
 
     @cached_property
     def _model(self) -> str:
-        outside = isinstance(self.tokenize, str) and self.tokenize not in rules.BUILT_IN
+        outside = isinstance(self.tokenize, str) and self.tokenize not in external.COMPILED
         return external.load(self.tokenize).model if outside else ""
 
     def plain_rules(self) -> rules.Rules | None:
@@ -153,6 +153,10 @@ class Words(Unit):
     def _cut(self, texts: Texts) -> Spans:
         if isinstance(self.tokenize, str) and self.tokenize in rules.BUILT_IN:
             return split_by(texts, rules.BUILT_IN[self.tokenize]())
+        if isinstance(self.tokenize, str) and self.tokenize in treebank.NAMES:
+            texts = treebank.spaced(texts, self.tokenize)
+            texts = lowercased(texts) if self.tokenize == treebank.PTB else texts
+            return split_by(texts, rules.BUILT_IN["none"]())
         lines = [text.rstrip() for text in texts.strings()]
         if isinstance(self.tokenize, str):
             self.check_unchanged()

@@ -23,8 +23,8 @@ from fastbleu.cli.passing_rows import Verdicts, check_copyable, copy_passing
 from fastbleu.engine.files import count_pass, review_of_files
 from fastbleu.errors import InputError, counted
 from fastbleu.parallel import for_each, progress_bar
-from fastbleu.readers.align.aligned import FileChunk, chunks_of_files, chunks_of_texts
-from fastbleu.readers.align.passes import Pass
+from fastbleu.readers.align.aligned import FileChunk, chunks_of_texts
+from fastbleu.readers.align.passes import single_pass
 from fastbleu.readers.formats.base import Source
 from fastbleu.readers.formats.sources import leader_of, reference_sources, sources_of, text_source
 from fastbleu.readers.io.locations import STDIN, paths_of
@@ -175,8 +175,9 @@ def _by_metric(sources: Sequence[Source], args: argparse.Namespace) -> Scored:
     if others:
         raise InputError("the limits are for one metric: name only one after -m")
     metrics = [metric.for_sentences()]
-    with closing(chunks_of_files(sources, workers=args.workers)) as chunks:
-        noted = Pass([sources[0].name], (_Noted(chunk.blocks, chunk.first) for chunk in chunks))
+    plain = single_pass(sources, args.workers)
+    with closing(plain.chunks) as chunks:
+        noted = plain._replace(chunks=(_Noted(chunk.blocks, chunk.first) for chunk in chunks))
         work: dict[str, Any] = {
             "workers": args.workers,
             "progress": progress_from(args),

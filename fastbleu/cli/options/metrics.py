@@ -7,11 +7,14 @@ from typing import Any, TypeVar
 
 from fastbleu.checks.collector import Collector
 from fastbleu.checks.findings import Caveat
+from fastbleu.cli.options.reading import reading_from
 from fastbleu.metrics.base import TextMetric
-from fastbleu.metrics.catalogue import BY_NAME, TEXT_METRICS
-from fastbleu.metrics.flags import TEXT_FLAGS, WORD_FLAGS, Flag, word_settings
+from fastbleu.metrics.catalogue import BY_NAME, SETS, TEXT_METRICS
+from fastbleu.metrics.flags import TEXT_FLAGS, WORD_FLAGS, Flag, ReferencesFlag, word_settings
 
 Settings = TypeVar("Settings", bound=TextMetric[Any])
+
+_NAMES = (*BY_NAME, *SETS)
 
 
 def add_metric_options(parser: argparse.ArgumentParser, default: Sequence[str] = ("bleu",)) -> None:
@@ -23,7 +26,7 @@ def add_metric_options(parser: argparse.ArgumentParser, default: Sequence[str] =
         type=_metric_name,
         default=list(default),
         metavar="METRIC",
-        help=f"one or more of {', '.join(BY_NAME)} (default: {' '.join(default)})",
+        help=f"one or more of {', '.join(_NAMES)} (default: {' '.join(default)})",
     )
     add_flags_of(parser, TEXT_METRICS)
 
@@ -56,14 +59,18 @@ def _arguments(flag: Flag, kind: type | None) -> dict[str, Any]:
 
 def metrics_from(args: argparse.Namespace, *, in_grid: bool = False) -> list[TextMetric[Any]]:
     """The metrics that `-m` names, each once, in the order given."""
-    kinds = [BY_NAME[name] for name in args.metrics]
-    Collector().report(_idle_flags(kinds, args))
-    metrics = (
-        metric_from(kind, args, in_grid=in_grid, **kind.command_names[name])
-        for name, kind in zip(args.metrics, kinds, strict=True)
-    )
+    chosen = [member for name in args.metrics for member in _members(name, args)]
+    Collector().report(_idle_flags([kind for kind, _ in chosen], args))
+    metrics = (metric_from(kind, args, in_grid=in_grid, **fixed) for kind, fixed in chosen)
     # A grid lines up the same names under each of its settings, so there equal metrics stay.
     return list(metrics if in_grid else dict.fromkeys(metrics))
+
+
+def _members(name: str, args: argparse.Namespace) -> Iterator[tuple[type[Any], dict[str, Any]]]:
+    """The class and the fixed settings of each metric under this name. A set's all take -tok."""
+    shared = {"tokenize": args.tokenize} if name in SETS and args.tokenize else {}
+    for own, more in SETS.get(name, [(name, {})]):
+        yield BY_NAME[own], {**BY_NAME[own].command_names[own], **more, **shared}
 
 
 def metric_from(
@@ -77,8 +84,14 @@ def word_settings_from(args: argparse.Namespace) -> dict[str, Any]:
     return word_settings(_values(WORD_FLAGS, args))
 
 
-def _values(flags: Iterable[Flag], args: argparse.Namespace) -> dict[str, Any]:
-    return {flag.setting: getattr(args, flag.destination) for flag in flags}
+def _values(flags: Sequence[Flag], args: argparse.Namespace) -> dict[str, Any]:
+    values = {flag.setting: getattr(args, flag.destination) for flag in flags}
+    for flag in flags:
+        if isinstance(flag, ReferencesFlag) and values[flag.setting]:
+            from fastbleu.readers.align.whole_files import read_references
+
+            values[flag.setting] = read_references(values[flag.setting], reading_from(args))
+    return values
 
 
 def _idle_flags(
@@ -102,8 +115,8 @@ def _idle_flags(
 
 
 def _metric_name(text: str) -> str:
-    for name in BY_NAME:
+    for name in _NAMES:
         if name.lower() == text.lower():
             return name
     hint = " (name files before -m, not after it)" if os.path.lexists(text) else ""
-    raise argparse.ArgumentTypeError(f"{text!r} is not one of {', '.join(BY_NAME)}{hint}")
+    raise argparse.ArgumentTypeError(f"{text!r} is not one of {', '.join(_NAMES)}{hint}")

@@ -10,7 +10,7 @@ from fastbleu.checks.findings import Caveat
 from fastbleu.cli.options.grid import grid_metrics
 from fastbleu.cli.sweep_files import SetFiles
 from fastbleu.errors import InputError, counted
-from fastbleu.metrics.catalogue import BY_NAME
+from fastbleu.metrics.catalogue import BY_NAME, SETS
 from fastbleu.metrics.outside import MAX_OUTSIDE_SCORE, Scores, check_score_count
 from fastbleu.ranking.naming import names_of_paths
 from fastbleu.ranking.scoring import Measure
@@ -64,7 +64,7 @@ class ScoreFiles:
         self._files: dict[str, dict[str, str]] = {}
         self._values: dict[str, Floats] = {}
         self._failures: dict[str, InputError] = {}
-        taken = set(map(str.casefold, BY_NAME))
+        taken = set(map(str.casefold, [*BY_NAME, *SETS]))
         for name, *patterns in args.scores:
             if name.casefold() in taken:
                 raise InputError(f"--scores {name}: another metric has that name")
@@ -86,10 +86,11 @@ class ScoreFiles:
         measures: list[Measure] = []
         if ours or args.grid:
             measures += grid_metrics(argparse.Namespace(**vars(args) | {"metrics": ours}))
-        for place, name in enumerate(names):
+        columns = [name for name in names for _ in SETS.get(name, [name])]
+        for place, name in enumerate(columns):
             if name in self._files:
                 # A grid has several columns for one name, so there scores stand before or after.
-                follows_grid = args.grid and not set(ours).isdisjoint(names[:place])
+                follows_grid = args.grid and not set(ours).isdisjoint(columns[:place])
                 measures.insert(len(measures) if follows_grid else place, self._scores(name, args))
         return measures
 

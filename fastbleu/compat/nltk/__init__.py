@@ -1,7 +1,7 @@
-"""NLTK's BLEU, from 0 to 1: `from fastbleu.compat import nltk`."""
+"""NLTK's BLEU and METEOR, from 0 to 1: `from fastbleu.compat import nltk`."""
 
 from fastbleu.compat.nltk import translate
-from fastbleu.compat.nltk.translate import bleu, bleu_score
+from fastbleu.compat.nltk.translate import bleu, bleu_score, meteor, meteor_score
 from fastbleu.compat.nltk.translate.bleu_score import (
     SmoothingFunction,
     brevity_penalty,
@@ -19,6 +19,8 @@ __all__ = [
     "brevity_penalty",
     "closest_ref_length",
     "corpus_bleu",
+    "meteor",
+    "meteor_score",
     "modified_precision",
     "sentence_bleu",
     "sentence_bleu_scores",

@@ -7,6 +7,7 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.compat.rouge_score import tokenize
+from fastbleu.tokenizers.rouge import FEWEST_STEMMED
 
 __all__ = ["DefaultTokenizer", "Tokenizer"]
 
@@ -38,5 +39,5 @@ class DefaultTokenizer(Tokenizer):
 @functools.lru_cache(maxsize=1 << 16)
 def _stem(word: str) -> str:
     text, ends = bytearray(word.encode() + bytes(kernels.SLACK)), np.array([len(word)], np.int32)
-    kernels.porter.stem_words(np.frombuffer(text, np.uint8), _START, ends)
+    kernels.porter.stem_words(np.frombuffer(text, np.uint8), _START, ends, FEWEST_STEMMED)
     return text[: ends[0]].decode()

@@ -1,8 +1,9 @@
 """One pass over files, which gives one or more systems the same segments in the same order."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,11 +29,13 @@ class Pass(NamedTuple):
     names: list[str]
     chunks: FileChunks
     sources: Sequence[Source] = ()
+    again: Callable[[], FileChunks] | None = None  # the same chunks afresh, unless from a pipe
 
 
 def single_pass(sources: Sequence[Source], workers: int | None) -> Pass:
     """One system, then the files beside it."""
-    return Pass([sources[0].name], chunks_of_files(sources, workers=workers), sources)
+    chunks = partial(chunks_of_files, sources, workers=workers)
+    return Pass([sources[0].name], chunks(), sources, None if _has_pipe(sources) else chunks)
 
 
 def pass_in_step(
@@ -59,7 +62,12 @@ def pass_in_step(
             for parts in ordered_map(apart, together, workers):
                 yield from parts
 
-    return Pass([source.name for source in systems], chunks())
+    again = None if _has_pipe([*files, *shared]) else chunks
+    return Pass([source.name for source in systems], chunks(), again=again)
+
+
+def _has_pipe(sources: Sequence[Source]) -> bool:
+    return any(shard.is_stream for one in sources if one.held is None for shard in one.shards)
 
 
 def _following(source: Source, own: Parsed, model: Source, models: Parsed, first: int) -> Parsed:

@@ -1,6 +1,6 @@
 """Files read whole into memory, for work that needs every segment at once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,14 +8,18 @@ import numpy as np
 from fastbleu.arrays import Int64s
 from fastbleu.checks.collector import Collector
 from fastbleu.checks.files import for_corpus_score
+from fastbleu.inputs.corpus import groups_of
+from fastbleu.inputs.references import Grouped
 from fastbleu.readers.align.aligned import FileChunk, chunks_of_files, chunks_of_texts
 from fastbleu.readers.formats.base import Source
 from fastbleu.readers.formats.batches import blocks_of
-from fastbleu.readers.formats.sources import text_source
+from fastbleu.readers.formats.catalogue import format_by_suffix
+from fastbleu.readers.formats.sources import reference_sources, text_source
 from fastbleu.readers.io.blocks import Block, note_absent
-from fastbleu.readers.io.cells import whole_numbers
+from fastbleu.readers.io.cells import merged, whole_numbers
 from fastbleu.readers.io.locations import Location
 from fastbleu.readers.io.parsed import Parsed
+from fastbleu.readers.io.shards import Shard
 from fastbleu.readers.options import Reading
 from fastbleu.text.texts import Texts
 
@@ -30,6 +34,15 @@ def read_texts(location: Location, reading: Reading) -> Texts:
     """The texts of a file by itself, in any format. Blank lines at its end are no texts."""
     source = text_source(location, reading)
     return _texts(source, chunks_of_texts(source))
+
+
+def read_references(locations: Sequence[str], reading: Reading) -> Grouped:
+    """Reference files by themselves. The columns that were named apply only if they are tables."""
+    if not (reading.ref_format or reading.table_format or format_by_suffix(Shard(locations[0]))):
+        reading = replace(reading, ref_columns=(), id_column=None)
+    sources = reference_sources(locations, reading)
+    references, counts = merged(whole(sources[0], chunks_of_files(sources)).references)
+    return Grouped(references, groups_of(counts))
 
 
 def whole(

@@ -1,6 +1,7 @@
 """Every format that files can have. To add one, write its file and list its record here."""
 
 from fastbleu.readers.formats.base import FileFormat
+from fastbleu.readers.formats.coco import COCO
 from fastbleu.readers.formats.delimited import CSV, TSV
 from fastbleu.readers.formats.fairseq import FAIRSEQ
 from fastbleu.readers.formats.json_lines import JSON_LINES
@@ -24,6 +25,7 @@ FORMATS = {
         LINES,
         FAIRSEQ,
         NBEST,
+        COCO,
         XML,
         SGML,
         TRN,
