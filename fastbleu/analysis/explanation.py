@@ -8,8 +8,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fastbleu.api import score
+from fastbleu.engine.counting import count
 from fastbleu.errors import InputError
+from fastbleu.inputs.align import align
 from fastbleu.metrics.bleu import BLEU
 from fastbleu.metrics.overlap import Overlap
 from fastbleu.reports.explanation import Explanation, NGram
@@ -22,7 +23,7 @@ MAX_EXPLAINED_TOKENS = 20_000
 def explain(
     hypothesis: str, references: Sequence[str], bleu: BLEU, overlap: Overlap
 ) -> Explanation:
-    """Score one segment as a sentence, and list the n-grams of each order."""
+    """Score an admitted segment as a sentence, and list the n-grams of each order."""
     spans = bleu.unit.cut(Texts.of([hypothesis, *references]))
     if len(spans.starts) > MAX_EXPLAINED_TOKENS:
         raise InputError(
@@ -37,7 +38,8 @@ def explain(
         _ngrams(hypothesis_tokens, reference_tokens, order)
         for order in range(1, bleu.max_order + 1)
     ]
-    results = score([hypothesis], [list(references)], [bleu, overlap])
+    tallies = count(align([hypothesis], [list(references)]), [bleu, overlap], keep=True)
+    results = tallies[0].result(bleu), tallies[1].result(overlap)
     return Explanation(hypothesis_tokens, reference_tokens, ngrams, *results)
 
 
@@ -47,8 +49,8 @@ def _ngrams(hypothesis: list[str], references: list[list[str]], order: int) -> l
 
     allowed: dict[tuple[str, ...], int] = {}
     for reference in references:
-        for tokens, count in counts(reference).items():
-            allowed[tokens] = max(count, allowed.get(tokens, 0))
+        for tokens, found in counts(reference).items():
+            allowed[tokens] = max(found, allowed.get(tokens, 0))
     return [
-        NGram(tokens, count, allowed.get(tokens, 0)) for tokens, count in counts(hypothesis).items()
+        NGram(tokens, found, allowed.get(tokens, 0)) for tokens, found in counts(hypothesis).items()
     ]

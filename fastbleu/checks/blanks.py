@@ -57,7 +57,7 @@ class EmptyOutputs(Caveat):
     systems_named = 5
 
 
-class NoAnswers(Caveat):
+class NoAnswers(Repair):
     systems_named = 5
 
 
@@ -100,7 +100,7 @@ class Empties(NamedTuple):
             found.append(
                 NoAnswers(
                     f"no answer to extract was found in {hypotheses}",
-                    hint="each is scored as empty",
+                    reading="each is scored as empty",
                 )
             )
         if self.references:

@@ -165,7 +165,9 @@ def _has_long(references: Text | Tokens, metric: Checked) -> bool:
     if isinstance(references, Tokens):
         return bool(references.sizes.max(initial=0) >= least)
     unit = metric.units[0].for_references
-    if unit.plain_rules() and len(references[:1].openings(_OPENING)[0].split()) >= least:
+    # Words between spaces show it without calling a tokenizer, which may be the user's own.
+    openings = () if unit.clean else references[:_FIRST_ROWS].openings(_OPENING)
+    if any(len(text.split()) >= least for text in openings):
         return True
 
     def has_long(rows: Text) -> bool:

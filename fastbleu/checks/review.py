@@ -62,7 +62,7 @@ class Review(Collector, Generic[Settings]):
 
     Segments in memory go through `admit`, and an accumulator's through `admit_batch`. A file goes
     through `open`, `add` for each chunk, and `close`. `keeps_blanks` is for a caller who has said
-    that a blank reference is a real one.
+    that a blank reference is a real one, and `by_sentence` for one who reports no corpus score.
     """
 
     def __init__(
@@ -72,9 +72,11 @@ class Review(Collector, Generic[Settings]):
         *,
         as_is: bool = False,
         keeps_blanks: bool = False,
+        by_sentence: bool = False,
     ) -> None:
         super().__init__(stance, as_is=all(one.as_is for one in metrics) if metrics else as_is)
         self.given, self._keeps_blanks = list(metrics), keeps_blanks
+        self._is_one_score = stance is Stance.SCORE and not by_sentence
         self.choice: Choice[Settings] | None = None
         self.empties = Empties()  # of the batches so far
         self.applied: tuple[Repair, ...] = ()  # to the last system, or to the batches
@@ -124,9 +126,9 @@ class Review(Collector, Generic[Settings]):
             self.choice = self.choice.fitted(corpora, workers)
 
     def report_empties(self, empties: Empties, system: str | None = None) -> None:
-        """Among candidates they are nothing to remark on."""
-        if self.stance is Stance.SCORE:
-            self.report(empties.caveats(), system)
+        """Where each segment has a score of its own, that shows an empty text well enough."""
+        shown = empties if self._is_one_score else Empties(unmatched=empties.unmatched)
+        self.report(shown.caveats(), system)
 
     def admit_batch(self, corpus: Batch, first: int) -> Batch:
         """The segments after `first` earlier ones. Keep a copy of the review, in case this raises.

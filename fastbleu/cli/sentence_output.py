@@ -31,7 +31,7 @@ def write_sentences(
     metrics = [metric.for_sentences() for metric in metrics]
     text = args.format == "text"
     beside = [ReferenceCount(beside=metrics[0], as_is=args.as_is)] if text else []
-    review = review_of_files([*metrics, *beside], reading_from(args))
+    review = review_of_files([*metrics, *beside], reading_from(args), by_sentence=True)
     systems = count_systems(
         args,
         review,

@@ -112,9 +112,15 @@ def score_files(
 
 
 def review_of_files(
-    metrics: Sequence[TextMetric[Any]], reading: Reading, stance: Stance = Stance.SCORE
+    metrics: Sequence[TextMetric[Any]],
+    reading: Reading,
+    stance: Stance = Stance.SCORE,
+    *,
+    by_sentence: bool = False,
 ) -> Review[TextMetric[Any]]:
-    return Review(metrics, stance, keeps_blanks=reading.blank_ref == "empty")
+    return Review(
+        metrics, stance, keeps_blanks=reading.blank_ref == "empty", by_sentence=by_sentence
+    )
 
 
 def are_rereadable(locations: Iterable[Location | None]) -> bool:

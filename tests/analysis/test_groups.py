@@ -197,12 +197,12 @@ def test_a_plot_has_a_panel_for_each_group():
 
 
 def test_a_caveat_on_a_corpus_score_comes_with_the_result(write_lines, command):
-    answers = ["yes", "no", "Paris"]
-    path = write_lines("answers.txt", answers)
+    answers, gold = ["yes", "no", "Paris"], ["yes", "no", "it is in Paris"]
+    path, other = write_lines("answers.txt", answers), write_lines("gold.txt", gold)
     for scored in [
-        lambda: fb.bleu(answers, answers),
-        lambda: fb.Accumulator(fb.BLEU()).update(answers, answers).result(),
-        lambda: fb.score_files(path, path, [fb.BLEU()])[0],
+        lambda: fb.bleu(answers, gold),
+        lambda: fb.Accumulator(fb.BLEU()).update(answers, gold).result(),
+        lambda: fb.score_files(path, other, [fb.BLEU()])[0],
         lambda: fb.bleu(answers + REFERENCES, answers + REFERENCES).by([0] * 3 + [1] * 60)[0],
     ]:
         with pytest.warns(fb.InputWarning, match="corpus BLEU is 0") as caught:
@@ -210,7 +210,7 @@ def test_a_caveat_on_a_corpus_score_comes_with_the_result(write_lines, command):
         assert [warning.filename for warning in caught] == [__file__]
         with warnings.catch_warnings(action="error"):
             assert result.score == 0
-    assert "BLEU is 0" in command(path, "-i", path)[2]
+    assert "BLEU is 0" in command(other, "-i", path)[2]
     for options in [], ["-f", "jsonl"], ["-f", "csv"]:
         assert command(path, "-i", path, "-sl", "-q", *options)[::2] == (0, "")
 

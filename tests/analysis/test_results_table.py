@@ -83,6 +83,7 @@ def test_ranks_need_all_pairs():
         fb.compare(SYSTEMS, REFERENCES, baseline="base", trials=10).ranks()
 
 
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_lengths_are_bleus_ratio_and_the_blank_outputs():
     references = list(zip(REFERENCES, edited(REFERENCES, 0.5, 9), strict=True))
     hypotheses = ["", " \n", "\u3000", *SYSTEMS["poor"][3:]]
@@ -135,7 +136,11 @@ def test_wide_characters_keep_the_columns_in_line():
 def test_a_warning_about_the_tokenizer_blames_no_system():
     references = ["今日は天気がとても良いので散歩に行きました。"] * 5
     with pytest.warns(fb.InputWarning, match="without spaces") as caught:
-        fb.sweep({"alpha": references, "beta": references}, references, fb.BLEU(max_order=1))
+        fb.sweep(
+            {"alpha": references, "beta": references},
+            references,
+            fb.BLEU(max_order=1, tokenize="13a"),
+        )
     assert not [w for w in caught if "alpha" in str(w.message) or "beta" in str(w.message)]
 
 

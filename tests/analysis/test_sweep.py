@@ -166,7 +166,7 @@ def test_a_bad_system_is_named_and_the_rest_can_go_on(position):
 
 
 def test_advice_names_the_system_and_is_given_once():
-    pieces = [text.replace("e", "e@@ ") for text in REFERENCES]
+    pieces = [REFERENCES[0].replace("e", "e@@ "), *REFERENCES[1:]]
     with pytest.warns(fb.InputWarning, match=r"^bpe: hypothesis of segment \d+: .*'@@'") as caught:
         fb.sweep(SYSTEMS | {"bpe": pieces, "bpe2": pieces}, REFERENCES)
     assert len(caught) == 1

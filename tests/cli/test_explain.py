@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -50,8 +51,8 @@ def shown(command):
     ),
 )
 def test_the_listed_ngrams_add_up_to_the_engines_counts(hypothesis, references, metric):
-    explanation = explain(hypothesis, references, metric, fb.Overlap())
-    (result,) = fb.score([hypothesis], [references], [metric])
+    (result,) = fb.score([hypothesis], [references], [replace(metric, as_is=True)])
+    explanation = explain(hypothesis, references, result.metric, fb.Overlap())
     assert [sum(n.matches for n in order) for order in explanation.ngrams] == result.matches
     assert [sum(n.occurrences for n in order) for order in explanation.ngrams] == result.totals
     assert len(explanation.hypothesis) == result.hypothesis_length

@@ -61,7 +61,7 @@ def test_an_unknown_metric_is_told_the_known_ones(command, files, subcommand):
     [
         ("wer", "--ter-no-punct", "--wer-no-punct"),
         ("ter", "--wer-no-punct", "--ter-no-punct"),
-        ("cer", "-lc", "--wer-lowercase"),
+        ("chrf", "-lc", "--chrf-lowercase"),
         ("bleu", "--chrf-lowercase", "--lowercase"),
     ],
 )
@@ -70,6 +70,7 @@ def test_another_metrics_flag_names_this_ones(metric, idle, own, command, write_
         write_lines("r", ["The cat, we said, sat"]),
         "-i",
         write_lines("h", ["the cat we said sat"]),
+        "--as-is",
     )
     _, ignored, warning = command(*files, "-b", idle, "-m", metric)
     assert f"use {own}" in warning

@@ -32,9 +32,10 @@ FILES = {
         for name, rate, seed in [("a.txt", 0.3, 1), ("b_%.txt", 0.33, 2), ("c.txt", 0.6, 3)]
     },
 }
-# sacrebleu's TER is slow, so it gets the last of these lines, with their first words.
+# sacrebleu's TER is slow, so it gets the last of these lines, with their first words. Among so few,
+# the line in Chinese would make the test set a mixed one.
 FILES |= {
-    f"short-{name}": [" ".join(line.split(" ")[:7]) for line in lines[-14:]]
+    f"short-{name}": [" ".join(line.split(" ")[:7]) for line in lines[-15:-1]]
     for name, lines in FILES.items()
 }
 SHORT_SYSTEMS = "-i short-a.txt short-b_%.txt short-c.txt"
@@ -82,12 +83,18 @@ def both(command, monkeypatch):
 
     def run(flags, stdin=""):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
-        status, ours, errors = command(*flags.split())
+        status, ours, errors = command(*flags.split(), "--blank-ref", "empty")
         assert status == 0, errors
         theirs = sacrebleu_output(*flags.split(), stdin=stdin)
         return comparable(ours), comparable(theirs)
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def _no_warnings_in_json(monkeypatch):
+    """These files have empty lines, and our JSON would list a warning that sacrebleu's has not."""
+    monkeypatch.setattr("fastbleu.cli.commands.score.with_warnings", lambda _, text: text)
 
 
 def comparable(output):
@@ -261,4 +268,5 @@ def test_the_two_processes_agree_in_a_pipe_whatever_the_locale():
         check=True,
     )
     ours = fastbleu(*flags, env=environment)
-    assert (comparable(ours.stdout), ours.stderr) == (comparable(theirs.stdout.decode()), "")
+    assert comparable(ours.stdout) == comparable(theirs.stdout.decode())
+    assert all(line.endswith("1 empty output") for line in ours.stderr.splitlines())

@@ -70,8 +70,9 @@ def test_our_own_flags_reach_the_metric(command, flags, metric):
 def test_blank_references_can_be_missing(command, write_lines):
     write_lines("h", ["a b c d"]), write_lines("r", ["a b c d e f g h i"]), write_lines("s", [""])
     _, output, errors = command("r", "s", "-i", "h", "-b")
-    assert output == "100.0\n"
-    assert "--blank-ref missing" in errors
+    assert output == "28.7\n"
+    assert "note: segment 1 has a blank reference" in errors
+    assert command("r", "s", "-i", "h", "-b", "--blank-ref", "empty") == (0, "100.0\n", "")
     _, output, errors = command("r", "s", "-i", "h", "-w", 2, "--blank-ref", "missing")
     assert (json.loads(output)["score"], json.loads(output)["blank-ref"]) == (28.65, "missing")
     assert not errors
@@ -153,7 +154,7 @@ def test_a_flag_with_no_effect_is_pointed_out(command, flags, note):
 
 
 def test_force_silences_only_the_warning_on_tokenized_text(command, write_lines):
-    write_lines("spaced.txt", ["the <unk> sat on it ."])
+    write_lines("spaced.txt", ["the <unk> sat on it .", "so did we .", "and they ."])
     assert "tokenized already" in command("spaced.txt", "-i", "spaced.txt")[2]
     (warning,) = command("spaced.txt", "-i", "spaced.txt", "--force")[2].splitlines()
     assert "<unk>" in warning
@@ -178,6 +179,7 @@ def test_a_tab_inside_a_hypothesis_on_stdin_is_an_error(command, feed, small_chu
     assert command("ref.txt", "-i", "-") == command("ref.txt", "-i", "hyp.txt")
 
 
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_tabs_that_end_a_line_are_spaces_or_empty_hypotheses(command, feed):
     feed(f"{text}\t \t\r" for text in HYPOTHESES)
     assert command("ref.txt") == command("ref.txt", "-i", "hyp.txt")

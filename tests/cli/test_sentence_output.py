@@ -67,6 +67,7 @@ def kept(command):
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_a_table_has_every_line_score_and_kept_cell(command, small_chunks, suffix):
     flags = ["-m", "bleu", "chrf", "overlap", "--keep-column", "id", "-o", f"out.{suffix}"]
     status, output, errors = command(*TABLE, *flags)
@@ -81,6 +82,7 @@ def test_a_table_has_every_line_score_and_kept_cell(command, small_chunks, suffi
         assert f"{result.metric.name}|{result.signature}\n" in errors
 
 
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_parquet_holds_its_signatures_and_format_version(command):
     assert command("ref.txt", "-i", "hyp.txt", "-sl", "-q", "-o", "out.PARQUET") == (0, "", "")
     about = json.loads(pq.read_metadata("out.PARQUET").metadata[b"fastbleu"])

@@ -110,7 +110,7 @@ def test_tables_and_missing_references(document, sweep, write_lines):
     references = [[one, other or None] for one, other in zip(REFERENCES, second, strict=True)]
     assert found["rows"][0]["BLEU"] == fb.bleu(SYSTEMS["step1"], references).score
     assert "blank-ref:missing" in found["signatures"]["BLEU"]
-    assert sweep(f"ref2.txt {RUNS}")[2].count("--blank-ref missing") == 1
+    assert sweep(f"ref2.txt {RUNS}")[2].count("taken as missing") == 1
 
 
 def test_a_grid(sweep):
@@ -178,7 +178,7 @@ def test_files_take_their_format_from_the_suffix(sweep):
         ("--seed x", "whole number or none"),
         ("-w -1", "--width"),
         ("--grid max-order=1,2", "as in --grid max-order 1 2 4"),
-        ("--grid beta 1 2", "tokenize, language-pair"),
+        ("--grid beta 1 2", "language-pair, tokenize"),
         ("--grid max-order 1 x", "invalid int value: 'x'"),
         ("--grid max-order 1 0", "max_order must be"),
         ("--grid max-order 1 --grid max-order 2", "twice"),

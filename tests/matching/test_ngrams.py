@@ -47,7 +47,7 @@ def in_form(form, hypotheses, references):
 )
 def test_bleu_statistics(corpus, form, max_order, ref_length):
     options = {"max_order": max_order, "ref_length": ref_length}
-    result = fb.bleu(*in_form(FORMS[form], *corpus), **options)
+    result = fb.bleu(*in_form(FORMS[form], *corpus), **options, as_is=True)
     assert result.statistics.tolist() == twins.bleu_rows(*corpus, **options)
     assert result.sums.tolist() == result.statistics.sum(axis=0).tolist()
 
@@ -62,7 +62,7 @@ def test_overlap_statistics_come_from_the_first_best_reference(corpus, form, ord
         max((twins.overlap_row(hypothesis, one, order) for one in references), key=f_score)
         for hypothesis, references in zip(*corpus, strict=True)
     ]
-    result = fb.overlap(*in_form(FORMS[form], *corpus), order=order, beta=beta)
+    result = fb.overlap(*in_form(FORMS[form], *corpus), order=order, beta=beta, as_is=True)
     assert result.statistics.tolist() == expected
 
 

@@ -153,6 +153,7 @@ def test_labels_and_outside_scores_follow_the_ids_of_a_log(document, write_lines
 
 @pytest.mark.parametrize("files", ["clean padded", "padded clean"])
 @pytest.mark.filterwarnings("ignore:.*empty outputs")
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_the_first_system_settles_whether_blank_ends_are_segments(document, write_lines, files):
     write_lines("ref", [*REFERENCES, "", ""])
     write_lines("clean", SYSTEMS["a"])

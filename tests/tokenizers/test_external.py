@@ -75,6 +75,7 @@ def assert_equals_sacrebleu(tokenize, theirs, hypotheses, references):
 
 @pytest.mark.parametrize("lowercase", [False, True])
 @pytest.mark.parametrize("language", PHRASES)
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_mecab(language, lowercase, small_chunks):
     theirs = sacrebleu.BLEU(trg_lang=language, lowercase=lowercase)
     name = external.for_language(language)
@@ -97,6 +98,7 @@ def test_the_language_chooses_as_in_sacrebleu(language):
 
 
 @pytest.mark.parametrize("name", tokenizer_spm.SPM_MODELS)
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_sentencepiece_from_sacrebleus_folder_or_a_path(name, sacrebleu_folder, small_chunks):
     file = tokenizer_spm.SPM_MODELS[name]["url"].rpartition("/")[2]
     path = train(sacrebleu_folder / "models" / file, 70)

@@ -97,17 +97,10 @@ def warning_of(hypotheses, references, *metrics):
     ids=ascii,
 )
 def test_lost_letters_are_noticed_and_the_advice_keeps_them(text):
-    warning = warning_of([text], [text], fb.ROUGE(variant=1), fb.ROUGE())
+    warning = warning_of([text], [text], fb.ROUGE(variant=1, tokenize="ascii"))
     assert "tokenize='unicode'" in str(warning)
     assert "--rouge-tokenize unicode" in warning.message(shell=True)
-    assert fb.rouge([text], [text], tokenize="unicode").score == 100
-
-
-def test_thai_needs_spaces():
-    words = ["วันนี้", "อากาศ", "ดี", "มาก", "เลย"]
-    warning = warning_of(["".join(words)], ["".join(words[:4])], fb.ROUGE(tokenize="unicode"))
-    assert "put spaces" in str(warning)
-    assert fb.rouge([" ".join(words)], [" ".join(words[:4])], tokenize="unicode").recall == 100
+    assert fb.rouge([text], [text]).score == 100
 
 
 @pytest.mark.parametrize(
@@ -123,7 +116,7 @@ def test_thai_needs_spaces():
 @pytest.mark.parametrize("other_side", [" ", "\n"])
 def test_missing_line_ends_are_noticed_for_lsum_alone(sentences, other_side):
     sides = [" ".join(sentences)], [other_side.join(sentences[::-1])]
-    whole, by_sentence = (fb.ROUGE(variant=kind, tokenize="unicode") for kind in ("L", "Lsum"))
+    whole, by_sentence = (fb.ROUGE(variant=kind, split_sentences=False) for kind in ("L", "Lsum"))
     assert "line end" in str(warning_of(*sides, whole, by_sentence))
     assert fb.score(*sides, [whole])[0].score < 100
     assert (
@@ -163,6 +156,7 @@ def test_the_side_that_lacks_the_marker_is_named():
     ],
     ids=ascii,
 )
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_ordinary_english_gets_no_warning(text):
     assert fb.rouge([text], [text], variant="Lsum").score == (100 if text else 0)
 

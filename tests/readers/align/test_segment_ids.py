@@ -109,6 +109,7 @@ def test_one_table_may_not_repeat_or_lack_an_id():
         score(save_table("a.jsonl", [rows[0], rows[0] | {"id": None}]), None, **JOIN)
 
 
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_missing_hypotheses_are_empty_and_counted(command):
     rows = [{"id": i, "h": None if i == 3 else HYPOTHESES[i]} for i in SHUFFLED if i not in (0, 39)]
     files = save_table("hyp.jsonl", rows), references()

@@ -69,6 +69,7 @@ def test_against_plain_references(command, name, lines):
 
 
 @pytest.mark.parametrize("name", BY_NAME)
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_both_sides_by_name(command, name):
     ours = save("hyp.txt", each(BY_NAME[name], ["", *HYPOTHESES[1:]]))
     theirs = save("ref.txt", each(BY_NAME[name], REFERENCES, range(40)))

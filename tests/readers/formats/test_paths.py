@@ -64,6 +64,7 @@ def test_a_wrong_path_shows_the_right_ones(dump, column, missing):
 
 
 @pytest.mark.parametrize("failure", [None, {"body": None}, {"body": {"choices": []}}])
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_failed_requests(dump, failure):
     path = dump(
         [row | {"response": failure} if i in (0, 30) else row for i, row in enumerate(RECORDS)]

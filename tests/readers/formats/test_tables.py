@@ -177,6 +177,7 @@ def test_skipped_rows_are_noted_where_segments_are_numbered(save):
         fb.score_files(path, None, [fb.BLEU()], keep_sentences=True, **columns)
 
 
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_an_empty_row_of_one_column_is_an_empty_cell(save):
     path = save('prediction\na b c d\n\n""\r\n\r\nb\n')
     check(path, (["a b c d", "", "", "", "b"],) * 2, "prediction")

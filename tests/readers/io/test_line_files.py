@@ -103,6 +103,7 @@ def test_any_text_at_any_buffer_size(save, monkeypatch, texts, size):
         assert_scores_as(path, path, (expected, expected), table_format="lines")
 
 
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_files_whose_lines_differ_much_in_length(write_lines):
     hypotheses = [""] * 900 + ["word " * 900 + "end"] + ["a"] * 99
     references = sentences(1000)
@@ -196,6 +197,7 @@ def test_blank_lines_after_the_last_segment_of_one_file(save, ref):
         assert_scores_as(save(CLEAN), save(ref.read_text() + "\n", "long.txt"))
 
 
+@pytest.mark.filterwarnings("ignore:.*empty output")
 def test_a_blank_last_hypothesis_is_a_segment(write_lines, ref):
     hypotheses = [*HYPOTHESES[:-1], ""]
     assert_scores_as(write_lines("h.txt", hypotheses), ref, (hypotheses, REFERENCES))
@@ -204,9 +206,10 @@ def test_a_blank_last_hypothesis_is_a_segment(write_lines, ref):
 def test_a_blank_among_several_references(save, ref, write_lines):
     others = ["  " if index in (70, 119) else text for index, text in enumerate(OTHERS)]
     files = save(CLEAN), [ref, write_lines("other.txt", others)]
-    with pytest.warns(fb.InputWarning, match="segment 71 .*blank_ref='missing'") as caught:
-        (result,) = fb.score_files(*files, [fb.BLEU()])
+    with pytest.warns(fb.InputWarning, match="segment 71 .*taken as missing") as caught:
+        assert "nrefs:var" in fb.score_files(*files, [fb.BLEU()])[0].signature
     assert len(caught) == 1
+    (result,) = fb.score_files(*files, [fb.BLEU()], blank_ref="empty")
     assert result.score == pytest.approx(
         sacrebleu.corpus_bleu(HYPOTHESES, [REFERENCES, others]).score
     )
@@ -241,8 +244,8 @@ def test_columns_of_references_need_num_refs(save, write_lines):
 
 
 def test_advice_on_the_text_is_given_once(write_lines, ref):
-    with pytest.warns(fb.InputWarning, match="</s>") as caught:
-        fb.score_files(write_lines("h.txt", [f"{text}</s>" for text in HYPOTHESES]), ref, METRICS)
+    with pytest.warns(fb.InputWarning, match="<unk>") as caught:
+        fb.score_files(write_lines("h.txt", [f"{text}<unk>" for text in HYPOTHESES]), ref, METRICS)
     assert len(caught) == 1
 
 
@@ -282,7 +285,7 @@ def test_memory_is_flat_while_the_vocabulary_grows(write_lines, monkeypatch):
         path = write_lines("h.txt", (f"a{i} b{i} c{i} d{i} e{i}" for i in range(count)))
         return peak_memory(lambda: fb.score_files(path, path, METRICS, workers=1))
 
-    assert peak(40_000) < 1.2 * peak(4_000)
+    assert peak(80_000) < 1.2 * peak(8_000)
 
 
 @pytest.mark.parametrize("name", ["hyp.txt", "hyp.gz"])
