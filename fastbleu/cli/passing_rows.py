@@ -106,7 +106,10 @@ class _Copier:
         self._source, self._verdicts = source, verdicts
         self._rows = 0
         self._has_more = False  # than there are segments, blank lines aside
-        self._unseen = set(verdicts.passing_ids if source.has_ids else ())
+        self._passing = verdicts.passing_ids
+        if source.format.ignores_case:
+            self._passing = set(map(str.lower, self._passing))
+        self._unseen = set(self._passing if source.has_ids else ())
 
     def copy_lines(self, shard: Shard, output: IO[bytes]) -> None:
         for lines in _lines_as_they_are(shard, self._source.reading.encoding, output):
@@ -152,8 +155,10 @@ class _Copier:
         if not self._source.has_ids or (ids := block.parsed().ids) is None:
             return self._next(len(block))
         spelled = ids.strings()
+        if self._source.format.ignores_case:
+            spelled = list(map(str.lower, spelled))
         self._unseen.difference_update(spelled)
-        return np.fromiter(map(self._verdicts.passing_ids.__contains__, spelled), np.bool_)
+        return np.fromiter(map(self._passing.__contains__, spelled), np.bool_)
 
     def _lines_wanted(self, shard: Shard) -> Iterator[Array]:
         """For every line up to the last row's. A row of CSV may have several."""

@@ -2,14 +2,14 @@
 
 from contextlib import closing
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fastbleu import parallel
-from fastbleu.errors import Hint, InputError
+from fastbleu.errors import Hint, InputError, Option
 from fastbleu.inputs.containers import is_missing
-from fastbleu.readers.formats.base import IF_ABSENT, FileFormat, Source
+from fastbleu.readers.formats.base import FileFormat, Source
 from fastbleu.readers.formats.json_values import (
     LINES_BY_NAME,
     Items,
@@ -114,7 +114,8 @@ def _by_columns(source: Source, rows: JsonRows, numbers_as_text: bool) -> list[A
 def _hint(source: Source, column: str) -> Hint | None:
     if column != source.reading.hyp_column:
         return None
-    return Hint(*(f"if only some records lack it: {words}" for words in IF_ABSENT))
+    options = Option("missing", "skip"), Option("missing", "empty")
+    return Hint.naming("if only some records lack it, pass {} or {}", *options)
 
 
 def _optional_column(source: Source) -> str | None:
@@ -151,15 +152,17 @@ def _parse(source: Source, opening: dict[str, Any], lines: JsonRows) -> Parsed:
         from fastbleu.readers.formats.arrow_json import parsed_by_arrow
 
         parsed = parsed_by_arrow(source, lines, first, watched)
-    parsed = parsed or parse_rows(source, _Records(source, lines, values_of(lines)), watched)
+    parsed = parsed or parse_rows(source, _Records(source, lines), watched)
     parsed.findings += findings_in_records(source, opening, lines)
     return parsed
 
 
-class _Records(NamedTuple):
-    source: Source
-    lines: JsonRows
-    records: list[Any]
+class _Records:
+    def __init__(self, source: Source, lines: JsonRows) -> None:
+        self.source, self.lines, self.records = source, lines, values_of(lines)
+        self._as_spelled = cache(
+            lambda row: values_of(lines[row : row + 1], numbers_as_text=True)[0]
+        )
 
     def where(self, row: int) -> str:
         return self.lines.where(row)
@@ -201,8 +204,7 @@ class _Records(NamedTuple):
         if type(cell) is int and cell:
             return [str(cell)]
         if type(cell) in (int, float) and not is_missing(cell):
-            (record,) = values_of(self.lines[row : row + 1], numbers_as_text=True)
-            return [str(self._value(record, column, row))]
+            return [str(self._value(self._as_spelled(row), column, row))]
         inner = cell
         while type(inner) is list and len(inner) == 1 and type(inner[0]) is list:
             inner = inner[0]

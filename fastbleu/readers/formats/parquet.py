@@ -3,7 +3,6 @@
 import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,11 +26,9 @@ _READ_SIZE = 1 << 20
 _OUT_OF_MEMORY = ("bad_alloc", "not enough memory", "out of memory")
 
 
-@dataclass(slots=True)
 class _Rows:
-    name: str
-    batch: Any
-    first: int
+    def __init__(self, name: str, batch: Any, first: int) -> None:
+        self.name, self.batch, self.first = name, batch, first
 
     def __len__(self) -> int:
         return len(self.batch)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 from fastbleu.errors import Hint, InputError, Option, check_choice, counted
 from fastbleu.readers.formats.base import FileFormat, Source
@@ -40,6 +41,8 @@ def sources_of(
         _check_num_refs([first], reading)
         sources = [replace(first, watches_ids=False).asking(ref_columns=reading.ref_columns)]
     else:
+        if not first.shards[0].is_stream:
+            Path(first.shards[0].path).stat()  # a log whose name is mistyped is no plain file
         columns = [Option("hyp_column")] * (not first.is_table) + [Option("ref_column")]
         names = " and ".join(["{}"] * len(columns))
         raise InputError(

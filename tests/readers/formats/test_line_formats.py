@@ -4,6 +4,7 @@ import io
 import json
 import sys
 import warnings
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -274,3 +275,16 @@ def test_each_set_of_references_in_sgml_is_read():
         patch.setattr(parallel, "CHUNK_SIZE", 10_000)
         result = score(save("hyp.txt", HYPOTHESES), theirs)
     assert_scores(result, HYPOTHESES, list(zip(REFERENCES, others, strict=True)))
+
+
+def test_filter_finds_the_ids_of_trn_in_any_case(command):
+    theirs = save("ref.trn", [";; a comment", "a b (U1)", "c d (U2)", "a c (U1)"])
+    ours = save("hyp.trn", ["x y (u2)", "a b (u1)"])
+    assert command("filter", theirs, "-i", ours, "--min", 50, "-o", "out")[0] == 0
+    assert Path("out/ref.trn").read_text() == ";; a comment\na b (U1)\na c (U1)\n"
+    assert Path("out/hyp.trn").read_text() == "a b (u1)\n"
+
+
+def test_a_mistyped_log_is_no_lack_of_references():
+    with pytest.raises(FileNotFoundError):
+        score("generate.lgo", None)

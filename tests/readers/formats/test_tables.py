@@ -365,7 +365,9 @@ def test_a_row_with_empty_cells_is_a_title(save, title):
     check(save(f"{title}\n{csv_of()}"))
 
 
-def test_only_a_few_columns_of_ids_are_compared(save):
+def test_the_id_is_found_among_very_many_columns_like_it(save, monkeypatch):
+    monkeypatch.setattr(parallel, "CHUNK_SIZE", 1 << 21)
+
     def table(name, order):
         rows = ({f"key{n}_id": 0 for n in range(20_000)} | {"id": i, "t": "a b"} for i in order)
         return save("\n".join(map(json.dumps, rows)), name)
