@@ -1,4 +1,4 @@
-"""The recipes of docs/training.md, under a real trainer and sampler, with tiny random models."""
+"""The recipes of docs/training.md, under real trainers and samplers, with small models."""
 
 import json
 import os
@@ -135,6 +135,60 @@ def test_each_trainer_recipe_gives_the_published_scorers_numbers(seq2seq):
     same = torch.tensor([list(word_of)])
     batch = pytest.importorskip("transformers").EvalPrediction(same, same)
     assert by_batch(batch, compute_result=True)["rougeL"] == 100
+
+
+@pytest.fixture(scope="module")
+def gpt2():
+    transformers, name = pytest.importorskip("transformers"), "distilbert/distilgpt2"
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, padding_side="left")
+    tokenizer.pad_token = tokenizer.eos_token
+    return transformers.AutoModelForCausalLM.from_pretrained(name).eval(), tokenizer
+
+
+COUNTING = ["1, 2, 3, 4,", "Count on: 1, 2, 3, 4, 5, 6, 7,", "1, 2, 3, 4,"]
+
+
+@pytest.mark.usefixtures("one_thread")
+def test_the_maths_reward_under_trls_trainer(gpt2, tmp_path):
+    trl, datasets = map(pytest.importorskip, ["trl", "datasets"])
+    (model, tokenizer), reward = gpt2, recipes("maths_reward")["maths_reward"]
+    expected = []
+
+    def by_hand(completions, answer, **_):
+        for text, number in zip(completions, answer, strict=True):
+            expected.append(float(re.findall(r"-?\d+", text)[-1:] == [str(number)]))
+        return expected[-len(completions) :]
+
+    rows = datasets.Dataset.from_dict({"prompt": COUNTING, "answer": [5, 8, -5]})
+    arguments = trl.GRPOConfig(
+        tmp_path,
+        per_device_eval_batch_size=6,
+        num_generations=2,
+        max_completion_length=2,
+        top_k=1,
+        use_cpu=True,
+        bf16=False,
+        disable_tqdm=True,
+    )
+    trainer = trl.GRPOTrainer(model, [reward, by_hand], arguments, rows, rows, tokenizer)
+    trainer.evaluate()
+    assert sorted(expected) == [0, 0, 1, 1, 1, 1]
+    assert trainer.state.log_history[-1]["eval_rewards/maths_reward/mean"] == pytest.approx(4 / 6)
+    chats = [[{"role": "assistant", "content": f"<think>7</think> {n}"}] for n in ("5", "-5", "")]
+    assert reward(prompts=COUNTING, completions=chats, answer=[5, 5, 7]) == [1, 0, 0]
+
+
+@pytest.mark.usefixtures("one_thread")
+def test_rewards_of_ids_that_still_hold_the_prompt(gpt2):
+    (model, tokenizer), id_rewards = gpt2, recipes("id_rewards")["id_rewards"]
+    prompts, answers = tokenizer(COUNTING, padding=True, return_tensors="pt"), [" 5,", " 8,", " -5"]
+    torch.manual_seed(0)
+    sequences = model.generate(**prompts, do_sample=True, num_return_sequences=4, max_new_tokens=2)
+    width = prompts.input_ids.shape[1]
+    texts = tokenizer.batch_decode(sequences[:, width:], skip_special_tokens=True)
+    expected = np.reshape(texts, (3, 4)) == np.array(answers)[:, None]
+    assert 0 < expected.sum() < expected.size
+    assert id_rewards(tokenizer, sequences, width, answers).tolist() == expected.tolist()
 
 
 # One process imports torch and then forks, which takes half the time of starting two.

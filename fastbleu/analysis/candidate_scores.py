@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastbleu.arrays import Floats, Int64s
-from fastbleu.checks.collector import Stance
+from fastbleu.checks.collector import Collector, Stance
 from fastbleu.checks.review import Review
 from fastbleu.inputs.align import paired
 from fastbleu.inputs.chunks import chunks_of
@@ -14,9 +14,12 @@ from fastbleu.inputs.containers import Rows
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.inputs.pools import Pools
 from fastbleu.matching.pairs import aligned_pairs
-from fastbleu.metrics.base import TextMetric, rows_from
+from fastbleu.metrics.base import TextMetric, rows_from, segment_row
+from fastbleu.metrics.cropping import cropped
 from fastbleu.metrics.needs import extra_cost
 from fastbleu.parallel import ordered_map, progress_bar
+from fastbleu.text.texts import Texts
+from fastbleu.text.tokens import Tokens
 
 
 def candidate_scores(
@@ -32,9 +35,10 @@ def candidate_scores(
     # A segment is known by its first candidate, or by a neighbour's if it has none.
     firsts = np.minimum(pools.bounds[:-1], len(scores) - 1)
     paired(pools.rows, references, groups)
+    candidates = within_limits(pools.rows, metric)
     review = Review([metric.for_sentences()], Stance.REWARD)
-    segments = review.admit(Corpus(pools.rows[firsts], references, groups))
-    (metric,), candidates = review.metrics, repaired(review, pools.rows, references)[0]
+    segments = review.admit(Corpus(candidates[firsts], references, groups))
+    (metric,), candidates = review.metrics, repaired(review, candidates, references)[0]
     owners = np.repeat(np.arange(len(pools)), pools.counts)
 
     def score_chunk(rows: slice) -> int:
@@ -60,3 +64,18 @@ def repaired(review: Review[Any], ours: Rows, theirs: Rows) -> tuple[Rows, Rows]
     for repair in review.applied:
         sides = repair.applied_to(sides)
     return sides.hypotheses, sides.references
+
+
+def within_limits(rows: Rows, metric: TextMetric[Any]) -> Rows:
+    """A model's texts, with any that are past a limit of the metric cut short."""
+    if isinstance(rows, Tokens) or not len(long := np.flatnonzero(rows.sizes > metric.safe_length)):
+        return rows
+    count, collector, shorter = partial(segment_row, metric), Collector(), {}
+    for row, text in zip(long.tolist(), rows[long].strings(), strict=True):
+        start, caveat = cropped(text, count)
+        if caveat:
+            collector.report([caveat])
+            shorter[row] = start
+    if not shorter:
+        return rows
+    return Texts.of(shorter.get(row, text) for row, text in enumerate(rows.strings()))

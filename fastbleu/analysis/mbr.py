@@ -7,7 +7,7 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.analysis.all_pairs import score_pairs
-from fastbleu.analysis.candidate_scores import candidate_scores, repaired
+from fastbleu.analysis.candidate_scores import candidate_scores, repaired, within_limits
 from fastbleu.arrays import Floats, Int64s
 from fastbleu.checks.collector import Stance
 from fastbleu.checks.review import Review
@@ -191,8 +191,10 @@ def _check_pairs(candidates: Int64s, samples: Int64s) -> None:
 def _admitted(
     candidates: Rows, samples: Rows, metric: TextMetric[Any]
 ) -> tuple[Rows, int, TextMetric[Any]]:
-    """`_joined` after any repairs, and the metric as the samples settle it."""
+    """`_joined` after any cuts and repairs, and the metric as the samples settle it."""
     paired(candidates, samples, np.zeros(1, np.int64))
+    are_one, candidates = samples is candidates, within_limits(candidates, metric)
+    samples = candidates if are_one else within_limits(samples, metric)
     count, review = (
         max(len(candidates), len(samples)),
         Review([metric.for_sentences()], Stance.POOL),

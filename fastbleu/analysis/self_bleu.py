@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from fastbleu import kernels
+from fastbleu.analysis.candidate_scores import within_limits
 from fastbleu.arrays import Floats, Int64s
 from fastbleu.checks.collector import Stance
 from fastbleu.checks.pools import empty_texts
@@ -65,7 +66,7 @@ def self_bleu_with(
         raise InputError(
             f"Self-BLEU compares each text with the others, so it needs 2 or more, not {len(rows)}"
         )
-    review = Review([metric], Stance.POOL)
+    rows, review = within_limits(rows, metric), Review([metric], Stance.POOL)
     corpus = review.admit(Corpus(rows, rows, np.arange(len(rows) + 1)), aligned=False)
     (metric,), rows = review.metrics, corpus.hypotheses
     if isinstance(rows, Tokens):

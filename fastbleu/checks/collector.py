@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import Enum, auto
 
 from fastbleu.checks.findings import Fault, Finding, Repair
-from fastbleu.errors import warn
+from fastbleu.errors import Hint, InputWarning, warn
 
 
 class Stance(Enum):
@@ -43,7 +43,12 @@ class Collector:
                 raise finding.error()
         for finding in found:
             if self._is_new(finding, system):
-                warn(finding.note() if isinstance(finding, Repair) and self.repairs else finding)
+                warn(self._as_told(finding))
+
+    def _as_told(self, finding: Finding) -> InputWarning:
+        if self.stance is Stance.PEER and isinstance(finding.hint, Hint):
+            return finding.with_hint(f"{finding.hint.python} (in fastbleu's own functions)")
+        return finding.note() if isinstance(finding, Repair) and self.repairs else finding
 
     def _refuses(self, fault: Fault) -> bool:
         return self.stance is Stance.SCORE or (self.stance is Stance.REWARD and fault.shared)

@@ -36,6 +36,9 @@ class Finding(InputWarning):
     def at(self, place: Place | str | None) -> Self:
         return self._with(place=place)
 
+    def with_hint(self, hint: str) -> Self:
+        return self._with(hint=hint)
+
     def _with(self, **changes: object) -> Self:
         changed = copy.copy(self)
         vars(changed).update(changes)

@@ -76,7 +76,6 @@ def words_as_references(sample: Sample) -> Finding | None:
         "since beside a string a list means several references",
         place=sample.hypotheses.place(spelled[0]),
         hint="give both sides in one form: join the tokens, or split the hypotheses too",
-        shared=True,
     )
 
 

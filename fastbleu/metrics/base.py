@@ -23,6 +23,7 @@ from fastbleu.inputs.corpus import Corpus
 from fastbleu.inputs.labels import labels_of
 from fastbleu.inputs.segment import segment_of
 from fastbleu.matching.pairs import CutReferences, Pairs, TokenPairs, aligned_pairs
+from fastbleu.metrics.cropping import cropped, safe_length
 from fastbleu.metrics.flags import Flag
 from fastbleu.metrics.needs import Need, answers, extra_cost, segment_answer
 from fastbleu.metrics.sums import GroupSums, column_sums
@@ -298,6 +299,10 @@ class TextMetric(Metric[Outcome]):
         segment = segment_of(hypothesis, references)
         if not isinstance(segment, Corpus):
             metric = self._chosen_for(segment[1:])
+            if len(segment[0]) > self.safe_length:
+                start, caveat = cropped(segment[0], partial(segment_row, metric))
+                Collector().report([caveat])
+                segment = start, *segment[1:]
             found = findings_in_segment(segment, metric)
             if not found or self.as_is or not any(isinstance(one, Repair) for one in found):
                 if found:
@@ -307,6 +312,10 @@ class TextMetric(Metric[Outcome]):
         review = Review([self], Stance.POOL)
         (row,) = statistics(review.admit(segment), review.metrics)
         return float(review.metrics[0].formula(row, True)[0])
+
+    @cached_property
+    def safe_length(self) -> int:
+        return safe_length(any(self.preparation.values()))
 
     def _chosen_for(self, references: tuple[str, ...]) -> Self:
         """Most sentences are told to be ordinary far faster than by a census."""

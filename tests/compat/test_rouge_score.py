@@ -13,6 +13,9 @@ import fastbleu as fb
 from fastbleu.compat import rouge_score as ours
 from tests.support.generated import edited, sentences
 
+# The generated sentences have Cyrillic words, and no line feeds between them.
+pytestmark = pytest.mark.filterwarnings("ignore:.*(outside a-z|several sentences)")
+
 TYPES = ["rouge1", "rouge2", "rouge9", "rougeL", "rougeLsum"]
 ODD = ["", "\n", " \n.", "a\na", "a a", "İK Grüße's \ud800 Running\r\nruns", b"Cats\nran \xc3\xa9"]
 LINES = sentences(60)

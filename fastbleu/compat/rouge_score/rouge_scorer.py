@@ -7,13 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from fastbleu.checks.collector import Collector, Stance
+from fastbleu.checks.markers import marker_in
+from fastbleu.checks.review import findings_in_segment
+from fastbleu.checks.sample import SAMPLED_SEGMENTS
 from fastbleu.compat.rouge_score import scoring, tokenizers
 from fastbleu.errors import InputError
 from fastbleu.kernels import SLACK
 from fastbleu.limits import MAX_SUBSEQUENCE_CELLS, MAX_SUMMARY_CELLS
 from fastbleu.matching.pairs import Pairs
 from fastbleu.matching.subsequences import Sentences, subsequence_hits
-from fastbleu.metrics.rouge import VARIANTS
+from fastbleu.metrics.rouge import ROUGE, VARIANTS
 from fastbleu.text.sequences import Sequences
 
 __all__ = ["RougeScorer"]
@@ -25,6 +29,10 @@ _ONE_GROUP = np.arange(2)
 _BOTH_ROWS = _ONE_GROUP[:1], _ONE_GROUP[1:]
 _PADDING = [0] * SLACK
 
+# The default tokenizer in fastbleu's terms, without and with sentences that end at line feeds.
+_WHOLE_TEXTS = ROUGE(tokenize="ascii")
+_BY_LINE = ROUGE(tokenize="ascii", variant="Lsum", split_sentences=False)
+
 
 class RougeScorer(scoring.BaseScorer):
     """`rouge_types` are "rouge1" to "rouge9", "rougeL" and "rougeLsum".
@@ -32,6 +40,8 @@ class RougeScorer(scoring.BaseScorer):
     A `tokenizer` replaces the default one and its stemmer. Lsum's sentences end at line feeds, or
     with `split_summaries` where NLTK's `sent_tokenize` says, which needs NLTK and its model.
     """
+
+    _examined = 0
 
     def __init__(
         self,
@@ -50,6 +60,8 @@ class RougeScorer(scoring.BaseScorer):
         orders = [variant for variant in variants.values() if isinstance(variant, int)]
         found: dict[int | str, scoring.Score] = {}
         wholes = [prediction], [target]
+        if self._examined < SAMPLED_SEGMENTS:
+            self._examine(target, prediction)
         if "rougeLsum" in variants:
             lines = self._sentences(prediction), self._sentences(target)
             if lines == wholes:
@@ -75,6 +87,18 @@ class RougeScorer(scoring.BaseScorer):
             name: max((scores[name] for scores in each), key=lambda score: score.fmeasure)
             for name in self.rouge_types
         }
+
+    def _examine(self, target: str, prediction: str) -> None:
+        """Warn where `fastbleu.rouge` would give another number. A scorer's first pairs will do."""
+        self._examined += 1
+        are_strings = isinstance(target, str) and isinstance(prediction, str)
+        if not are_strings or type(self._tokenizer) is not tokenizers.DefaultTokenizer:
+            return
+        text = f"{prediction} {target}"
+        by_line = "rougeLsum" in self.rouge_types and not self._split_summaries
+        if (by_line and "\n" not in target) or not text.isascii() or marker_in(text):
+            found = findings_in_segment((prediction, target), _BY_LINE if by_line else _WHOLE_TEXTS)
+            Collector(Stance.PEER).report(found)
 
     def _sentences(self, text: str | bytes) -> list[str]:
         if self._split_summaries:
