@@ -7,6 +7,7 @@ from fastbleu.errors import InputError
 def main(arguments: list[str]) -> int:
     Parser(
         prog="fastbleu compile",
+        can_warn=False,
         description="Compile every kernel that the cache lacks, so that no later run waits.",
     ).parse_args(arguments)
 

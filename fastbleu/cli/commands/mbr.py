@@ -69,6 +69,7 @@ def main(arguments: list[str]) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = Parser(
         prog="fastbleu mbr",
+        usage="%(prog)s FILE [-n N] [options]\n       %(prog)s -i SYSTEM... [options]",
         description="Print, for each segment, the candidate with the best mean score against all "
         "of that segment's candidates (minimum Bayes risk). The first of tied candidates wins.",
     )

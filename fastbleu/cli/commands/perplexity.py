@@ -105,6 +105,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
 def _parser() -> argparse.ArgumentParser:
     parser = Parser(
         prog="fastbleu perplexity",
+        usage="%(prog)s FILE [options]\n       %(prog)s FILE --model FILE [options]",
         description="Print perplexity, weighted by token, from a file of log-probabilities; "
         "or score texts with an ARPA file (--model), or with a model fitted here (--train).",
     )

@@ -35,6 +35,7 @@ def main(arguments: list[str]) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = Parser(
         prog="fastbleu self-bleu",
+        usage="%(prog)s FILE [options]",
         description="Print the mean of each text's sentence BLEU against all the others, "
         "from 0 to 100. Lower means more diverse.",
     )

@@ -52,6 +52,7 @@ def _threshold(text: str) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = Parser(
         prog="fastbleu train-lm",
+        usage="%(prog)s TEXT... -o OUT [options]",
         description="Estimate an n-gram model by modified Kneser-Ney, as KenLM's lmplz does, "
         "and write it as an ARPA file.",
     )

@@ -34,7 +34,7 @@ def add_metric_options(parser: argparse.ArgumentParser, default: Sequence[str] =
 def add_flags_of(parser: argparse.ArgumentParser, kinds: Iterable[type[TextMetric[Any]]]) -> None:
     """The flags for words, then a group for each of these metrics. A shared flag is added once."""
     added: set[Flag] = set()
-    own = [(kind.__name__, kind.flags, kind) for kind in kinds]
+    own = [(f"for {kind.__name__}", kind.flags, kind) for kind in kinds]
     shared = [("text", TEXT_FLAGS if own else (), None), ("words", WORD_FLAGS, None)]
     for title, flags, kind in [*shared, *own]:
         group = parser.add_argument_group(title)

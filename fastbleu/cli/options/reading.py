@@ -1,4 +1,4 @@
-"""The options with which every command reads files, and the one that names a cluster."""
+"""The options with which the commands read files, and the one that names a cluster."""
 
 import argparse
 import os
@@ -18,6 +18,9 @@ from fastbleu.readers.options import Reading
 # Dask tries a closed port again and again, for a scheduler that is still starting.
 CONNECT_SECONDS = 10
 
+# These add nothing where there are no references, so `--help` does not list them there.
+_FOR_TWO_SIDES = ("hyp_format", "hyp_encoding", "id_column")
+
 
 def add_input_options(parser: argparse.ArgumentParser, *, references: bool = True) -> None:
     """Leave out the options for `references` in a command that reads none."""
@@ -32,6 +35,8 @@ def add_input_options(parser: argparse.ArgumentParser, *, references: bool = Tru
                 parsing |= {"type": str.lower, "choices": list(FORMATS)}
             elif "const" in parsing:
                 parsing["type"] = partial(_no_file, parsing["choices"])
+            if not references and option.name in _FOR_TWO_SIDES:
+                parsing["help"] = argparse.SUPPRESS
             add(*flag["spellings"] or [f"--{option.name.replace('_', '-')}"], **parsing)
 
 
