@@ -29,6 +29,7 @@ def candidate_scores(
     metric: TextMetric[Any],
     workers: int | None,
     progress: bool,
+    keeps_blanks: bool = False,
 ) -> Floats:
     """The sentence score of each of `pools.rows`, against the references in its pool's group."""
     scores = np.empty(len(pools.rows))
@@ -36,7 +37,7 @@ def candidate_scores(
     firsts = np.minimum(pools.bounds[:-1], len(scores) - 1)
     paired(pools.rows, references, groups)
     candidates = within_limits(pools.rows, metric)
-    review = Review([metric.for_sentences()], Stance.REWARD)
+    review = Review([metric.for_sentences()], Stance.REWARD, keeps_blanks=keeps_blanks)
     segments = review.admit(Corpus(candidates[firsts], references, groups))
     (metric,), candidates = review.metrics, repaired(review, candidates, references)[0]
     owners = np.repeat(np.arange(len(pools)), pools.counts)

@@ -29,6 +29,7 @@ _FREQUENCIES = (1, 2, 3, 4, 5, 10, 100, 1000)
 _LENGTH_CLASSES = 7
 _REFERENCES_SHOWN = 3
 _SHORT_SENTENCE = 12
+_PHRASES_TRIED = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,7 +206,7 @@ def _most_changed(gains: Int64s, totals: Int64s, references: ReferenceNGrams) ->
 def _distinct(phrases: Int64s, gains: Int64s, references: ReferenceNGrams) -> Iterator[int]:
     """Phrases that overlap and gain alike are nearly always one change, so only the first stays."""
     listed: set[tuple[tuple[str, str], int]] = set()
-    for ngram in phrases.tolist():
+    for ngram in phrases[:_PHRASES_TRIED].tolist():
         pairs = {(pair, int(gains[ngram])) for pair in pairwise(references.spelled(ngram))}
         if listed.isdisjoint(pairs):
             yield ngram

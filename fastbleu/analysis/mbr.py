@@ -157,11 +157,12 @@ def oracle(
     groups: Int64s,
     metric: TextMetric[Any],
     *,
+    keeps_blanks: bool,
     workers: int | None,
     progress: bool,
 ) -> MBRResult:
     """The candidates that score best against references. No pool is empty."""
-    scores = candidate_scores(pools, references, groups, metric, workers, progress)
+    scores = candidate_scores(pools, references, groups, metric, workers, progress, keeps_blanks)
     return _winners(pools, scores, metric)
 
 

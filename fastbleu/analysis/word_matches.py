@@ -5,7 +5,7 @@ number, and a key is a row's number times 2**32 plus an n-gram's, so that sorted
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -30,6 +30,8 @@ class Side:
 
     texts: Texts
     unit: Unit
+    # A long document may be quoted for every n-gram, and finding its words once is enough.
+    _lines: dict[int, Line] = field(default_factory=dict)
 
     @cached_property
     def words(self) -> Spans:
@@ -44,8 +46,11 @@ class Side:
         return np.diff(self.words.offsets)
 
     def line(self, row: int) -> Line:
-        (text,) = self.unit.cleaned(self.texts[row : row + 1]).strings()
-        return Line(text, self.words.words(slice(*self.words.offsets[row : row + 2])))
+        if row not in self._lines:
+            (text,) = self.unit.cleaned(self.texts[row : row + 1]).strings()
+            words = self.words.words(slice(*self.words.offsets[row : row + 2]))
+            self._lines[row] = Line(text, words)
+        return self._lines[row]
 
 
 class Counts(NamedTuple):

@@ -7,7 +7,6 @@ from typing import Any, NoReturn
 from fastbleu.cli import heard
 from fastbleu.errors import printable
 
-
 # What `--help` lists first, in this order, where a command has it.
 _COMMON_FLAGS = (
     *("--input", "--metrics", "--model", "--order", "--num-candidates", "--references"),

@@ -50,9 +50,9 @@ def test_a_grid_leaves_chrf_plus_plus_its_word_order(command, files):
 
 @pytest.mark.parametrize("subcommand", [[], ["sweep"], ["mbr"]])
 def test_an_unknown_metric_is_told_the_known_ones(command, files, subcommand):
-    status, _, errors = command(*subcommand, *files[1:], "-m", "bleu", "meteor")
+    status, _, errors = command(*subcommand, *files[1:], "-m", "bleu", "comet")
     assert status != 0
-    assert f"'meteor' is not one of {', '.join(BY_NAME)}" in errors
+    assert f"'comet' is not one of {', '.join(BY_NAME)}" in errors
     assert "name files before -m" in command(*subcommand, *files[1:], "-m", "bleu", files[0])[2]
 
 

@@ -97,6 +97,12 @@ def test_the_common_flags_are_on_the_first_screen(help_of, name):
     assert max(Counter(flags_in(text)).values()) == 1
 
 
+def test_the_manual_names_every_flag_and_metric_of_the_main_command(help_of):
+    manual = (Path(__file__).parents[2] / "docs/command-line.md").read_text(encoding="utf-8")
+    named = set(re.findall(r"`([\w+-]+)[` ]", manual)) | {f"rouge{n}" for n in range(1, 10)}
+    assert {*flags_in(help_of("")), *BY_NAME} - named == set()
+
+
 def test_a_command_lists_the_flags_of_only_those_metrics_that_it_takes(help_of):
     assert set(LINES) == {"", *cli.COMMANDS}
     shared = {flag.spellings[-1] for flag in (*TEXT_FLAGS, *WORD_FLAGS)}

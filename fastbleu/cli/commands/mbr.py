@@ -48,7 +48,9 @@ def main(arguments: list[str]) -> int:
         work: dict[str, Any] = {"workers": args.workers, "progress": progress_from(args)}
         pools = found.pools
         if found.references and not systems:
-            result = oracle(pools, *found.references, metric, **work)
+            result = oracle(
+                pools, *found.references, metric, keeps_blanks=args.blank_ref == "empty", **work
+            )
         else:
             result = mbr(pools, metric, weights=found.weights, **work)
         assert isinstance(pools.rows, Texts)
@@ -160,7 +162,7 @@ def _gain(
     args: argparse.Namespace,
 ) -> str:
     """The winners' corpus score beside that of the best single system."""
-    review = Review([metric], Stance.REWARD)
+    review = Review([metric], Stance.REWARD, keeps_blanks=args.blank_ref == "empty")
 
     def scored(hypotheses: Rows, name: str) -> Result[Any]:
         assert found.references
