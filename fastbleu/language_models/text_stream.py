@@ -68,9 +68,7 @@ def readers_of(texts: Any, unit: Words, as_is: bool) -> Iterator[Reader]:
     if isinstance(texts, os.PathLike | Source):
         with _no_keywords_for_reading():
             source = (
-                texts
-                if isinstance(texts, Source)
-                else text_source(texts, Reading(hyp_format="lines" if as_is else None))
+                texts if isinstance(texts, Source) else text_source(texts, Reading(as_is=as_is))
             )
             yield from (partial(read_file_chunk, source, c, unit) for c in chunks_of_texts(source))
         return

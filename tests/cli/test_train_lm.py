@@ -123,6 +123,28 @@ def test_a_mistake_gets_one_message_and_no_file(run, expected, line, message):
     assert message in err
 
 
+@pytest.mark.parametrize(
+    "job",
+    ["perplexity {} --model lm.arpa", "perplexity {0} --train {0}", "train-lm {} --discount-f"],
+)
+def test_kaldis_text_file_is_refused_until_its_format_is_named(run, expected, write_lines, job):
+    lines = [text for text in TRAINING if text]
+    write_lines("plain", lines)
+    write_lines("text", [f"spk1-utt{number} {text}" for number, text in enumerate(lines)])
+    status, out, err = run(job.format("text"))
+    assert (status, out, "keyed" in err) == (1, "", True)
+    clean = run(job.format("plain"))[:2]
+    assert run(job.format("text --table-format keyed"))[:2] == clean
+    assert run(job.format("text --as-is"))[0] == clean[0] == 0
+
+
+def test_json_lists_the_warnings_and_strict_fails_on_them(run, expected):
+    line = "perplexity t.txt --model lm.arpa -f json"
+    (warning,) = json.loads(run(line)[1])["warnings"]
+    assert "1 blank line" in warning
+    assert run(f"{line} --strict")[0] == 1
+
+
 def test_a_text_named_after_the_thresholds_is_told_to_come_first(run, expected, capfd):
     with pytest.raises(SystemExit):
         run("train-lm --discount-fallback --prune 0 1 train.txt")

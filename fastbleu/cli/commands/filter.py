@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from fastbleu.arrays import Floats
-from fastbleu.checks.collector import Stance
+from fastbleu.checks.collector import Collector, Stance
 from fastbleu.cli import tell
 from fastbleu.cli.input_files import files_read
 from fastbleu.cli.options.metrics import add_metric_options, metrics_from
@@ -190,13 +190,14 @@ def _by_metric(sources: Sequence[Source], args: argparse.Namespace) -> Scored:
 
 
 def _by_model(sources: Sequence[Source], args: argparse.Namespace) -> Scored:
-    from fastbleu.language_models.backoff_model import BackoffModel, scorer_of
+    from fastbleu.language_models.backoff_model import BackoffModel
     from fastbleu.language_models.model_result import NGramResult
     from fastbleu.language_models.scoring import reported
     from fastbleu.language_models.text_stream import read_file_chunk
 
     (source,) = sources
-    scorer = scorer_of(BackoffModel.load(args.model, **named_word_settings(args)))
+    # Left out of the score, unknown words would let a foreign text pass, so they count as in KenLM.
+    scorer = BackoffModel.load(args.model, **named_word_settings(args)).scorer(as_is=True)
     readers = (
         partial(read_file_chunk, source, _Noted(chunk.blocks, chunk.first), scorer.unit)
         for chunk in chunks_of_texts(source)
@@ -205,5 +206,5 @@ def _by_model(sources: Sequence[Source], args: argparse.Namespace) -> Scored:
         closing(scorer.chunks(readers, args.workers)) as chunks,
         progress_bar(progress_from(args), unit="texts") as advance,
     ):
-        for chunk in reported(chunks, advance):
+        for chunk in reported(chunks, advance, Collector(Stance.REWARD, as_is=args.as_is)):
             yield NGramResult.of(chunk.metric, [chunk.totals]).sentence_scores, chunk.kept
