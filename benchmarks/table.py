@@ -14,6 +14,7 @@ NOTES = {
     "load_megabytes": "loading adds {:,.0f} MB",
     "peer_load_megabytes": "and {:,.0f} MB in the peer",
     "gil_share": "{:.0%} of one worker's time may hold the GIL",
+    "review_share": "choosing and checking take {:.1%} of it",
     "first_run_seconds": "the first run after an install takes {:.1f} s",
     "seconds_per_task": "a task's overhead is {:.4f} s",
     "pairs_per_second": "one core scores {:,.0f} pairs a second",

@@ -17,10 +17,6 @@ class PhraseSpans(Repair):
     """An n-best list of Moses has the source span of each phrase among its words."""
 
 
-class ListsAsText(Repair):
-    """A column of references holds lists that were saved as text."""
-
-
 class SpottedFormat(Repair):
     """A file is read in the format that its lines show. It is told once for each format."""
 

@@ -8,6 +8,7 @@ from fastbleu.checks.blanks import BlankReference, Empties, without_blank_refere
 from fastbleu.checks.choice import Checked, Choice, Evidence, Settings, census_of
 from fastbleu.checks.collector import Collector, Stance
 from fastbleu.checks.findings import Caveat, Fault, Finding, Repair
+from fastbleu.checks.lists import with_lists_read
 from fastbleu.checks.row_order import out_of_step
 from fastbleu.checks.sample import SAMPLED_SEGMENTS, Batch, Sample, Segments
 from fastbleu.checks.text import unsplit_sentences
@@ -61,8 +62,11 @@ class Review(Collector, Generic[Settings]):
     """The collector of a call that scores text. It makes one choice for all systems and batches.
 
     Segments in memory go through `admit`, and an accumulator's through `admit_batch`. A file goes
-    through `open`, `add` for each chunk, and `close`. `keeps_blanks` is for a caller who has said
-    that a blank reference is a real one, and `by_sentence` for one who reports no corpus score.
+    through `open`, and then `add` for each chunk.
+
+    keeps_blanks: the caller has said that a blank reference is a real one.
+    from_files: what is admitted has been through the readers.
+    by_sentence: the caller reports no corpus score.
     """
 
     def __init__(
@@ -72,14 +76,17 @@ class Review(Collector, Generic[Settings]):
         *,
         as_is: bool = False,
         keeps_blanks: bool = False,
+        from_files: bool = False,
         by_sentence: bool = False,
     ) -> None:
         super().__init__(stance, as_is=all(one.as_is for one in metrics) if metrics else as_is)
         self.given, self._keeps_blanks = list(metrics), keeps_blanks
+        self._from_files = from_files
         self._is_one_score = stance is Stance.SCORE and not by_sentence
         self.choice: Choice[Settings] | None = None
         self.empties = Empties()  # of the batches so far
         self.applied: tuple[Repair, ...] = ()  # to the last system, or to the batches
+        self.has_rewritten = False  # the last system's references, as it might not another's
         self._writing = Writing()
         self._surveyed: str | None = None  # the file whose references are being counted
         self._may_start_again = False
@@ -112,9 +119,11 @@ class Review(Collector, Generic[Settings]):
         if not len(corpus):
             return corpus
         size = _LATER_SAMPLE if self.choice else SAMPLED_SEGMENTS
+        given, corpus = corpus, self._unlisted(corpus)
         self.choice = self.choice or self._choose(corpus)
-        self.applied = ()
+        self.applied, is_unlisted = (), corpus is not given
         corpus = self._checked(corpus, self._sampled(corpus, size), system, aligned)
+        self.has_rewritten = is_unlisted or bool(self.applied)
         if self.stance is Stance.SCORE:
             self.report_empties(Empties.of(corpus, self.choice.counting), system)
             self.fit([corpus], workers)
@@ -137,6 +146,7 @@ class Review(Collector, Generic[Settings]):
         """
         if not len(corpus):
             return corpus
+        corpus = self._unlisted(corpus)
         if self.choice is None:
             self.choice = self._choose(corpus)
         else:
@@ -180,6 +190,14 @@ class Review(Collector, Generic[Settings]):
             self._writing, self.choice = self.choice.evidence.census.writing, revised
             outcome = job()
         return outcome
+
+    def _unlisted(self, corpus: Batch) -> Batch:
+        """The readers do this for files. In a pool, the references are a model's to write."""
+        if self._from_files or not self.repairs or self.stance is Stance.POOL:
+            return corpus
+        corpus, finding = with_lists_read(corpus)
+        self.report([finding])
+        return corpus
 
     def _choose(self, corpus: Segments) -> Choice[Settings]:
         choice = Choice.of(self.given, corpus)

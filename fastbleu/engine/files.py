@@ -119,7 +119,11 @@ def review_of_files(
     by_sentence: bool = False,
 ) -> Review[TextMetric[Any]]:
     return Review(
-        metrics, stance, keeps_blanks=reading.blank_ref == "empty", by_sentence=by_sentence
+        metrics,
+        stance,
+        keeps_blanks=reading.blank_ref == "empty",
+        from_files=True,
+        by_sentence=by_sentence,
     )
 
 

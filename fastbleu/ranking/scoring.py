@@ -184,7 +184,7 @@ class _Scorer:
 
     def __post_init__(self) -> None:
         metrics = [one for one in self.measures if not isinstance(one, Scores)]
-        self._review = Review(metrics, keeps_blanks=self.keeps_blanks)
+        self._review = Review(metrics, keeps_blanks=self.keeps_blanks, from_files=bool(self.signed))
         self._cut_references: list[tuple[slice, CutReferences]] = []
 
     def outcomes(self, loaders: Mapping[str, Loader]) -> Iterator[Outcome]:
@@ -210,7 +210,7 @@ class _Scorer:
                 corpus = self._review.admit(
                     system.corpus, system=self._place(name, system), workers=self.workers
                 )
-                system = system._replace(corpus=corpus, is_rewritten=bool(self._review.applied))
+                system = system._replace(corpus=corpus, is_rewritten=self._review.has_rewritten)
         except InputError as error:
             return error.at(error.place)  # without its traceback, which holds the system's text
         if not len(system.corpus):

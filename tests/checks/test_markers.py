@@ -1,4 +1,4 @@
-"""Special tokens and padding are pointed out in every form, and the advice mends the score."""
+"""Special tokens, tags, reasoning and subwords: refused as a habit, and told of as an oddity."""
 
 import re
 
@@ -6,10 +6,8 @@ import pytest
 
 import fastbleu as fb
 from fastbleu.checks.markers import marker_in
-from fastbleu.checks.text import LooksTokenized
-from fastbleu.compat import nltk, sacrebleu
-from fastbleu.metrics.catalogue import TEXT_METRICS
-from tests.support.generated import sentences
+from tests.support.every_metric import EVERY_METRIC
+from tests.support.routes import ROUTES, english, on_every_route
 
 MARKERS = [
     "<|im_end|>",
@@ -33,6 +31,7 @@ MARKERS = [
     "[unk]",
     "[/INST]",
     "_PAD",
+    *("<t>", "<q>", "<n>", "[X_SEP]", "<sil>", "[noise]", "[LAUGHTER]"),
 ]
 
 
@@ -63,95 +62,129 @@ def test_markup_code_and_names_are_text(text):
     assert marker_in(text) is None
 
 
-def encoded(ours, theirs):
+GOLD = english(12)
+CLEAN = english(12, changed=3)
+
+
+def refusal(*arguments, score=fb.score):
+    with pytest.raises(fb.InputError) as caught:
+        score(*arguments)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize("marker", sorted(set(MARKERS) - {"</w>", "</think>"}))
+def test_the_step_that_a_refusal_names_gives_the_clean_score(marker):
+    marked = [f"{text} {marker}" for text in GOLD]
+    assert "clean='tags'" in refusal(CLEAN, marked, [fb.BLEU()])
+    assert fb.bleu(CLEAN, marked, clean="tags").score == fb.bleu(CLEAN, GOLD).score
+
+
+@pytest.mark.parametrize("name", EVERY_METRIC)
+def test_every_metric_refuses_a_habit_of_either_side(name):
+    ours, theirs = ([f"{text}</s>" for text in side] for side in (CLEAN, GOLD))
+    metric = EVERY_METRIC[name]
+    assert refusal(ours, GOLD, [metric]).startswith("hypothesis of segment 1: most hypotheses")
+    assert refusal(CLEAN, theirs, [metric]).startswith("reference of segment 1: most references")
+
+
+@on_every_route
+def test_every_route_refuses_a_habit_and_scores_it_as_is(route, tmp_path):
+    marked = [f"{text} <|im_end|>" for text in CLEAN]
+    assert "'<|im_end|>'" in refusal(marked, GOLD, fb.WER(), tmp_path, score=ROUTES[route])
+    literal = ROUTES[route](marked, GOLD, fb.WER(as_is=True), tmp_path)
+    assert literal.insertions == len(GOLD)
+    assert "|as-is:yes|" in literal.signature
+
+
+@on_every_route
+def test_a_few_odd_rows_are_the_models_doing(route, tmp_path):
+    marked = [f"{text} <pad>" if row in (3, 9) else text for row, text in enumerate(CLEAN)]
+    with pytest.warns(fb.InputWarning, match="hypothesis of segment 4: .*'<pad>'") as caught:
+        assert ROUTES[route](marked, GOLD, fb.WER(), tmp_path).insertions == 2
+    assert [warning.filename for warning in caught] == [ROUTES[route].__code__.co_filename]
+
+
+def test_tokens_are_refused_too():
+    ours, theirs = [[*text.split(), "</s>"] for text in CLEAN], [text.split() for text in GOLD]
+    assert "remove such tokens" in refusal(ours, theirs, [fb.BLEU()])
     vocabulary = fb.Vocabulary()
-    return fb.bleu(vocabulary.encode([ours]), vocabulary.encode([theirs]))
-
-
-ROUTES = {
-    "token lists": lambda ours, theirs: fb.bleu([ours.split()], [theirs.split()]),
-    "many token lists": lambda ours, theirs: fb.bleu([ours.split()] * 500, [theirs.split()] * 500),
-    "encoded": encoded,
-    "one pair": fb.BLEU().sentence_score,
-    "pool": lambda ours, theirs: fb.mbr([[ours, theirs]], fb.BLEU()),
-    "sacrebleu": lambda ours, theirs: sacrebleu.corpus_bleu([ours] * 2, [[theirs] * 2]),
-    "sacrebleu pair": lambda ours, theirs: sacrebleu.sentence_bleu(ours, [theirs]),
-    "nltk": lambda ours, theirs: nltk.corpus_bleu([[theirs.split()]], [ours.split()]),
-    "nltk pair": lambda ours, theirs: nltk.bleu([theirs.split()], ours.split()),
-} | {
-    kind.__name__: lambda ours, theirs, kind=kind: fb.score([ours], [theirs], [kind()])
-    for kind in TEXT_METRICS
-}
-
-
-@pytest.mark.parametrize("score", ROUTES.values(), ids=ROUTES)
-def test_every_route_warns_once(score):
-    for ours, theirs in (("<|im_end|>", "<|im_end|>"), ("", "[PAD]")):
-        with pytest.warns(fb.InputWarning, match=re.escape(theirs)) as caught:
-            score(
-                f"we all walk home so late today {ours}", f"we all walk home so late now {theirs}"
-            )
-        assert len(caught) == 1
-    score("we all walk home today", "we all walk home now")
+    sides = vocabulary.encode([f"{text} [SEP]" for text in CLEAN]), vocabulary.encode(GOLD)
+    assert "'[SEP]'" in refusal(*sides, [fb.BLEU()])
 
 
 @pytest.mark.parametrize("letter", "aéж😀")
-def test_a_marker_is_found_at_the_end_of_a_long_row_and_placed(letter, write_lines):
-    references = sentences(20)
-    hypotheses = [*references[:11], f"{letter} b " * 500 + "</s>", *references[12:]]
+def test_a_marker_is_found_at_the_end_of_a_long_row(letter):
+    hypotheses = [*CLEAN[:11], f"{letter} b " * 500 + "</s>"]
     with pytest.warns(fb.InputWarning, match="^hypothesis of segment 12: .*'</s>'"):
-        fb.bleu(hypotheses, references)
-    files = write_lines("ref.txt", references), write_lines("hyp.txt", hypotheses)
-    with pytest.warns(fb.InputWarning, match="^reference of segment 12: .*'</s>'"):
-        fb.score_files(*files, [fb.BLEU()])
+        fb.bleu(hypotheses, GOLD)
 
 
-def test_a_sentence_break_that_was_named_is_no_marker():
-    assert fb.rouge(["a b </s> c"], ["a b </s> c"], variant="Lsum", sentence_break="</s>").score
-    with pytest.warns(fb.InputWarning, match="only ROUGE takes '<n>'"):
-        fb.score(["a b <n> c"], ["a b <n> c"], [fb.BLEU(), fb.ROUGE(sentence_break="<n>")])
+def test_sentence_tags():
+    sides = ["<t> rain fell </t>"], ["<t> sun shone </t>"]
+    assert "clean='tags'" in refusal(*sides, [fb.ROUGE(variant=1)])
+    assert fb.rouge(*sides, variant=1, clean="tags").score == 0
 
 
-def test_the_tokenizer_none_is_offered_only_if_both_sides_are_tokenized():
-    spaced, plain = ["the dog ran off ."] * 2, ["the dog ran off."] * 2
-    with pytest.warns(LooksTokenized, match="tokenize='none'"):
-        fb.bleu(spaced, spaced)
-    for metric in (fb.BLEU(), fb.BLEU(tokenize="none"), fb.WER(), fb.CER(), fb.TER()):
-        with pytest.warns(LooksTokenized, match="detokenize them$"):
-            fb.score(spaced, plain, [metric])
-    with pytest.warns(LooksTokenized, match="most references"):
-        fb.wer(plain, spaced)
-    assert fb.wer(spaced, spaced).score == fb.wer(spaced, plain, no_punct=True).score == 0
-    assert fb.chrf(spaced, plain).score == fb.rouge(spaced, plain).score == 100
+@pytest.mark.parametrize("tag", ["<q>", "<n>", "[X_SEP]"])
+def test_a_sentence_break_that_was_named_is_no_marker_for_rouge(tag):
+    sides = [f"we stayed in {tag} it rained"], [f"it rained {tag} we stayed in"]
+    named = fb.ROUGE(variant="Lsum", sentence_break=tag)
+    assert f"sentence_break={tag!r}" in refusal(*sides, [fb.ROUGE(variant="Lsum")])
+    assert fb.score(*sides, [named])[0].score == 100
+    assert "clean='tags'" in refusal(*sides, [named, fb.BLEU()])
+    assert fb.score(*sides, [named, fb.BLEU(clean="tags")])[0].score == 100
 
 
-def test_a_sweep_blames_no_system_for_the_script_or_the_references():
-    with pytest.warns(fb.InputWarning, match="^the text is mostly in a script"):
-        fb.sweep({"a": ["今日はいい天気です"], "b": ["天気がいい"]}, ["今日は天気がいい"])
-    with pytest.warns(fb.InputWarning, match="^reference of segment 1"):
-        fb.sweep({"a": ["a b c d"], "b": ["a b c e"]}, ["a b c d <unk>"])
-
-
-@pytest.mark.parametrize("kind", TEXT_METRICS)
 @pytest.mark.parametrize(
-    ("ours", "theirs", "cause"),
-    [
-        ("a b c d", ["a", "b", "c", "d"], "single words"),
-        ("a b c d", ["a b c d e f", ""], "None marks a missing reference"),
-        ("the cafe\u0301 was shut all day", ["the caf\u00e9 was shut all day"], "normalize='NFC'"),
-    ],
+    "thought", ["<think>Hm.</think>", "Hm. " * 400 + "</think>", "[THINK]a[/THINK]"]
 )
-def test_every_metric_gets_the_general_advice(kind, ours, theirs, cause):
-    with pytest.warns(fb.InputWarning, match=cause):
-        fb.score([ours], [theirs], [kind()])
-
-
-def test_segmented_thai_is_not_unspaced():
-    assert fb.bleu(["ฉัน รัก แมว ตัวนี้ มาก"], ["ฉัน รัก แมว ตัวนี้ มาก"]).score == 100
+def test_reasoning_is_refused_wherever_it_ends(thought):
+    tail = " and so on" * 30
+    answers, gold = ([text + tail for text in side] for side in (CLEAN, GOLD))
+    outputs = [f"{thought}\n\n{text}" for text in answers]
+    assert "clean='reasoning'" in refusal(outputs, gold, [fb.BLEU()])
+    assert fb.bleu(outputs, gold, clean="reasoning").score == fb.bleu(answers, gold).score
 
 
 @pytest.mark.parametrize("pieces", ["we wal@@ k home to@@ day", "▁we ▁wal k ▁home ▁to day"])
-def test_the_flag_that_the_command_names_joins_the_subwords(pieces, command, write_lines):
+def test_the_option_that_a_refusal_names_joins_the_subwords(pieces, command, write_lines):
     files = write_lines("ref.txt", ["we walk home today"]), "-i", write_lines("hyp.txt", [pieces])
-    flag = re.search(r"--remove-bpe \S+", command(*files, "-b")[2])[0]
-    assert command(*files, "-b", *flag.split()) == (0, "100.0\n", "")
+    status, _, error = command(*files, "-b")
+    assert status == 1
+    assert command(*files, "-b", *re.search(r"--remove-bpe \S+", error)[0].split())[1] == "100.0\n"
+    step = re.search("clean='(.*?)'", refusal([pieces], ["we walk home today"], [fb.BLEU()]))[1]
+    assert fb.bleu([pieces], ["we walk home today"], clean=step).score == 100
+
+
+def test_subwords_in_a_third_of_the_rows_are_a_habit():
+    cut = [text if row % 3 else text.replace("e", "e@@ ", 1) for row, text in enumerate(CLEAN)]
+    assert "many hypotheses contain '@@'" in refusal(cut, GOLD, [fb.BLEU()])
+
+
+def test_pieces_on_both_sides_with_no_tokenizer_are_meant():
+    pieces = ["▁we ▁wal k ▁home ▁to day"]
+    assert fb.bleu(pieces, pieces, tokenize="none").score == 100
+
+
+def test_an_unknown_word_in_hypotheses_is_the_models_error():
+    outputs = [f"{text} <unk>" for text in GOLD]
+    assert fb.wer(outputs, GOLD).insertions == len(GOLD)
+    with pytest.warns(fb.InputWarning, match="'<unk>'"):
+        assert fb.bleu(outputs, GOLD).score < 100
+
+
+@pytest.mark.parametrize("markup", ["<s>old</s>", "<q>so <i>he</i> said</q>", "<b>new</b><br>"])
+@pytest.mark.parametrize("step", [1, 5])
+def test_html_is_text(markup, step):
+    rows = [text if row % step else f"{text} {markup}" for row, text in enumerate(GOLD)]
+    assert fb.bleu(rows, rows).score == 100
+
+
+def test_start_and_end_tokens_around_a_whole_text_are_no_html():
+    assert "'<s>'" in refusal([f"<s>{text}</s>" for text in CLEAN], GOLD, [fb.BLEU()])
+
+
+def test_a_sweep_blames_a_system_only_for_its_own_text():
+    marked = [f"{text} </s>" for text in GOLD]
+    assert refusal({"a": CLEAN, "b": marked}, GOLD, score=fb.sweep).startswith("b: hypothesis")
+    assert refusal({"a": CLEAN, "b": GOLD}, marked, score=fb.sweep).startswith("reference of")

@@ -52,9 +52,14 @@ def padded(texts):
 
 
 def steps_in(score):
+    """The refusal, or where nothing may be refused the warning."""
     with warnings.catch_warnings(record=True, action="always") as caught:
-        score()
-    return [warning.message for warning in caught if "out of step" in str(warning.message)]
+        try:
+            score()
+            found = [warning.message for warning in caught]
+        except fb.InputError as error:
+            found = [error]
+    return [mistake for mistake in found if "out of step" in str(mistake)]
 
 
 def segment_of(warning):
@@ -81,9 +86,9 @@ ROUTES = {
 
 
 @pytest.mark.parametrize("score", ROUTES.values(), ids=ROUTES)
-def test_a_shuffle_and_a_dropped_line_warn_until_they_are_mended(score):
+def test_a_shuffle_and_a_dropped_line_are_found_until_they_are_mended(score):
     (warning,) = steps_in(lambda: score(shuffled(HYPOTHESES), REFERENCES))
-    assert "same order" in warning.hint
+    assert "same order" in str(warning)
     (warning,) = steps_in(lambda: score(dropped(HYPOTHESES, 400), REFERENCES))
     assert abs(segment_of(warning) - 401) <= 2
     assert "reference 1 later" in warning.problem
@@ -128,19 +133,18 @@ def test_long_files(write_lines, monkeypatch):
 
 def test_a_sweep_names_each_system_that_is_out_of_step():
     systems = {"good": HYPOTHESES, "late": dropped(HYPOTHESES, 0), "mixed": shuffled(HYPOTHESES)}
-    found = steps_in(lambda: fb.sweep(systems, REFERENCES))
-    assert [str(warning).partition(":")[0] for warning in found] == ["late", "mixed"]
+    with pytest.raises(fb.InputError, match=r"^late: segment .*out of step"):
+        fb.sweep(systems, REFERENCES)
+    with pytest.warns(fb.InputWarning, match="not scored"):
+        assert list(fb.sweep(systems, REFERENCES, keep_going=True).failures) == ["late", "mixed"]
+    assert len(fb.sweep(systems, REFERENCES, fb.BLEU(as_is=True))) == 3
 
 
 @wmt22.needed
 @pytest.mark.parametrize("pair", ["de-en", "en-de", "en-ja", "en-ru", "en-zh", "zh-en"])
-def test_real_systems_warn_only_when_they_are_out_of_step_or_hold_a_marker(pair):
-    metric = fb.BLEU(tokenize={"en-ja": "char", "en-zh": "zh"}.get(pair, "13a"))
+def test_real_systems_are_refused_once_they_are_out_of_step(pair):
     references = wmt22.lines(wmt22.reference_files(pair)[0])
     for path in wmt22.system_files(pair):
         lines = wmt22.lines(path)
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            fb.score(lines, references, [metric])
-        assert all("'<unk>'" in str(warning.message) for warning in caught)
-        assert steps_in(lambda lines=lines: fb.score(dropped(lines, 1500), references, [metric]))
-    assert steps_in(lambda: fb.score(shuffled(lines), references, [metric]))
+        assert steps_in(lambda lines=lines: fb.bleu(dropped(lines, 1500), references))
+    assert steps_in(lambda: fb.bleu(shuffled(lines), references))

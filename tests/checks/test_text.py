@@ -1,110 +1,196 @@
-"""Suspicious input keeps sacrebleu's score, and warns once."""
+"""Input that can mean only one thing scores as its clean form, and other mistakes are refused."""
 
+import json
 import unicodedata
-import warnings
 
 import pytest
 import sacrebleu
 
 import fastbleu as fb
-from tests.support import wmt22
-from tests.support.generated import edited, sentences
+from fastbleu.checks.findings import Note
+from fastbleu.checks.text import LooksTokenized
+from tests.support.every_metric import EVERY_METRIC
+from tests.support.routes import ROUTES, english, on_every_route
 
-COMPOSED = "le café était déjà fermé"
-DECOMPOSED = unicodedata.normalize("NFD", COMPOSED)
+GOLD, OUTPUTS = english(12), english(12, changed=3)
+KOREAN = ["오늘은 날씨가 정말 좋습니다", "내일 비가 온다고 합니다"]
+FRENCH = [f"le café {text} était déjà fermé" for text in GOLD]
 
 
-@pytest.mark.parametrize(
-    ("hypothesis", "references", "cause"),
-    [
-        ("a b c d", ["a", "b", "c", "d"], "single words"),
-        ("a b c d", ["a b c d e f g h i", ""], "None marks a missing reference"),
-        ("a b c d", ["a b c d e f g h i\n", "\n"], "None marks a missing reference"),
-        ("a b c d", [" \r\n", "a b c d e f g h i"], "None marks a missing reference"),
-        ("a b c d", ["a b c d e f g h i", "\u3000"], "None marks a missing reference"),
-        ("the un@@ believ@@ able dog ran", ["the un@@ believ@@ able cat ran"], "'@@'"),
-        ("▁the ▁dog ▁ran ▁off", ["the dog ran off"], "'▁'"),
-        ("the dog ran off</s>", ["the dog ran off"], "'</s>'"),
-        ("the dog ran off <pad>", ["the dog ran off"], "'<pad>'"),
-        ("the dog ran off", ["the <unk> ran off"], "'<unk>'"),
-        ("the dog ran off .", ["the dog ran off."], "tokenized already"),
-        (DECOMPOSED, [COMPOSED], "normalize='NFC'"),
-        (COMPOSED, [DECOMPOSED], "normalize='NFC'"),
-        ("今天天气很好", ["今天天气不错"], "tokenize='zh'"),
+def decomposed(texts):
+    return [unicodedata.normalize("NFD", text) for text in texts]
+
+
+def outcome(result):
+    return result.score, result.signature
+
+
+# For each kind: the input, its clean form, and what the note says.
+REPAIRS = {
+    "decomposed hypotheses": ((decomposed(FRENCH), FRENCH), (FRENCH, FRENCH), "composed form"),
+    "decomposed references": ((FRENCH, decomposed(FRENCH)), (FRENCH, FRENCH), "composed form"),
+    "decomposed Korean": (
+        (decomposed(KOREAN), KOREAN),
+        (KOREAN, KOREAN),
+        "composed form",
+    ),
+    "blank references": (
         (
-            "今日はいい天気です",
-            ["今日は天気がいい"],
-            "meaningless: use tokenize='ja-mecab' or tokenize='char'",
+            ["the river"] * 12,
+            [[text, blank] for text, blank in zip(GOLD, ["", " \r\n", "\u3000"] * 4, strict=True)],
         ),
-        ("วันนี้อากาศดี", ["วันนี้อากาศดีมาก"], "tokenize='char'"),
-        ("ມື້ນີ້ອາກາດດີ", ["ມື້ນີ້ອາກາດດີຫຼາຍ"], "tokenize='char'"),
-        ("ថ្ងៃនេះអាកាសធាតុល្អ", ["អាកាសធាតុល្អ"], "tokenize='char'"),
-        ("ဒီနေ့ရာသီဥတုကောင်းတယ်", ["ရာသီဥတုကောင်းတယ်"], "tokenize='char'"),
-    ],
-)
+        (["the river"] * 12, GOLD),
+        "taken as missing",
+    ),
+    "lists as text": (
+        (OUTPUTS, [str([text, "a cat's"]) for text in GOLD]),
+        (OUTPUTS, [[text, "a cat's"] for text in GOLD]),
+        "saved as text",
+    ),
+}
+
+
+@on_every_route
+@pytest.mark.parametrize("kind", REPAIRS)
 @pytest.mark.usefixtures("small_chunks")
-def test_a_likely_mistake_warns_once_at_the_callers_line(hypothesis, references, cause):
-    with pytest.warns(fb.InputWarning, match=cause) as caught:
-        result = fb.bleu([hypothesis] * 300, [references] * 300)
-    assert [warning.filename for warning in caught] == [__file__]
-    expected = sacrebleu.corpus_bleu([hypothesis], [[text] for text in references]).score
-    assert result.sentence_scores[0] == pytest.approx(expected)
-
-
-def test_the_advice_mends_the_score():
-    assert round(fb.bleu(["a b c d"], [["a b c d e f g h i", None]]).score, 2) == 28.65
-    assert fb.bleu([DECOMPOSED], [COMPOSED], normalize="NFC").score == 100
-    assert fb.chrf([DECOMPOSED], [COMPOSED], normalize="NFC").score == 100
-    assert fb.bleu(["今天天气很好"], ["今天天气很好"], tokenize="zh").score == 100
-    assert fb.bleu(["the dog ran off ."], ["the dog ran off ."], tokenize="none").score == 100
-
-
-def test_one_empty_reference_is_found_outside_the_sample():
-    references = [[text, text] for text in sentences(1000)]
-    references[501][1] = ""
-    with pytest.warns(fb.InputWarning, match="segment 502"):
-        fb.bleu(sentences(1000), references)
-
-
-def test_sentences_given_as_tokens_warn():
-    with pytest.warns(fb.InputWarning, match="each sentence counts as one token"):
-        assert fb.bleu([["the", "dog", "ran"]], [["the dog ran"]]).score == 0
-
-
-def test_unspaced_sentences_are_not_taken_for_single_words():
-    hypotheses, references = ["我用 iPhone 打电话"], [["我用iPhone打电话", "我用手机打电话"]]
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        fb.score(hypotheses, references, [fb.BLEU(tokenize="zh"), fb.ChrF()])
-    assert not caught
-
-
-def test_an_accumulator_warns_once():
-    total = fb.Accumulator(fb.BLEU())
-    with pytest.warns(fb.InputWarning) as caught:
-        total.update(["a b c <unk>"], ["a b c d"]).update(["a b c <unk>"], ["a b c d"])
+def test_every_route_repairs_with_one_note(route, kind, tmp_path):
+    given, clean, note = REPAIRS[kind]
+    with pytest.warns(Note, match=note) as caught:
+        result = ROUTES[route](*given, fb.ChrF(), tmp_path)
     assert len(caught) == 1
+    assert outcome(result) == outcome(fb.chrf(*clean))
+
+
+@pytest.mark.filterwarnings("ignore::fastbleu.InputWarning")
+@pytest.mark.parametrize("kind", REPAIRS)
+def test_every_metric_scores_the_clean_form(kind):
+    given, clean, _ = REPAIRS[kind]
+    found, expected = (fb.score(*sides, EVERY_METRIC.values()) for sides in (given, clean))
+    assert list(map(outcome, found)) == list(map(outcome, expected))
+
+
+@on_every_route
+@pytest.mark.parametrize("kind", REPAIRS)
+def test_as_is_gives_sacrebleus_number(route, kind, tmp_path):
+    (hypotheses, references), *_ = REPAIRS[kind]
+    streams = list(zip(*references, strict=True)) if kind == "blank references" else [references]
+    result = ROUTES[route](hypotheses, references, fb.BLEU(as_is=True, max_order=2), tmp_path)
+    expected = sacrebleu.BLEU(max_ngram_order=2).corpus_score(hypotheses, streams)
+    assert result.score == pytest.approx(expected.score)
+
+
+def test_a_blank_reference_is_found_anywhere_and_in_any_form():
+    references = [[text, text] for text in english(1000)]
+    references[501][1] = ""
+    with pytest.warns(Note, match="segment 502"):
+        assert "nrefs:var" in fb.bleu(english(1000), references).signature
+    for score in (
+        lambda: fb.bleu(["a b c d"], [["a b c d e f g h i", ""]]).score,
+        lambda: fb.bleu([[*"abcd"]], [[[*"abcdefghi"], []]]).score,
+        lambda: fb.BLEU().sentence_score("a b c d", ["a b c d e f g h i", ""]),
+    ):
+        with pytest.warns(Note):
+            assert round(score(), 2) == 28.65
+    assert fb.bleu(["a b c d"] * 2, [["", " "], ["a b c d"] * 2]).reference_length == 4
+
+
+def test_an_empty_list_saved_as_text_is_an_empty_reference():
+    with pytest.warns(Note):
+        result = fb.chrf(["a", "b", "c", "d"], ["[]", "['b']", "[]", '["x", "d"]'])
+    assert result.sentence_scores.tolist() == [0, 100, 0, 100]
+
+
+def test_what_both_sides_share_needs_no_repair():
+    assert fb.chrf(decomposed(FRENCH), decomposed(FRENCH)).sums[0] > fb.chrf(FRENCH, FRENCH).sums[0]
+    lists = [str(text.split()) for text in GOLD]
+    assert fb.bleu(lists, lists).score == 100
+
+
+@pytest.mark.filterwarnings("ignore::fastbleu.InputWarning")
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_repair_of_one_system_leaves_the_others_as_they_are(order):
+    ours = [text.replace("fermé", "ouvert") for text in FRENCH]
+    systems = dict([("composed", ours), ("decomposed", decomposed(ours))][::order])
+    table = fb.sweep(systems, decomposed(FRENCH), fb.ChrF())
+    for name, hypotheses in systems.items():
+        assert table[name][0].score == fb.chrf(hypotheses, decomposed(FRENCH)).score
+
+
+def test_one_call_cannot_both_repair_and_leave_as_is():
+    metrics = fb.BLEU(), fb.BLEU(as_is=True)
+    assert [result.score for result in fb.score(GOLD, GOLD, metrics)] == [100, 100]
+    with pytest.raises(fb.InputError, match="a call of their own"):
+        fb.score(decomposed(FRENCH), FRENCH, metrics)
 
 
 @pytest.mark.parametrize(
-    "texts",
+    ("hypotheses", "references"),
     [
-        sentences(300),
-        [DECOMPOSED],
-        ["今天 天气 很 好 啊"],
-        ["we met in 北京 last spring"],
-        ["오늘은 날씨가 정말 좋습니다"],
+        (["a b c d"], [["a", "b", "c", "d"]]),
+        (OUTPUTS, [text.split() for text in GOLD]),
+        (["The cat sat down."], [["the", "cat", "lay", "down", "."]]),
+        ([["the", "dog", "ran"]], [["the dog ran"]]),
+        ([["the dog ran"]], [["the dog ran"]]),
     ],
 )
-def test_ordinary_text_gets_no_warning(texts):
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        fb.score(edited(texts, rate=0.05), texts, [fb.BLEU(), fb.ChrF()])
-    assert not caught
+def test_sentences_against_tokens_are_refused(hypotheses, references):
+    with pytest.raises(fb.InputError, match="both sides in one form"):
+        fb.bleu(hypotheses, references)
 
 
-@wmt22.needed
-@pytest.mark.parametrize("pair", ["de-en", "en-de", "en-ru", "zh-en"])
-def test_real_references_get_no_warning(pair):
-    files = wmt22.reference_files(pair)
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        fb.bleu(wmt22.lines(files[0]), wmt22.lines(files[-1]))
-    assert not caught
+@pytest.mark.parametrize(
+    ("hypothesis", "answers"),
+    [
+        ("It is in Paris.", ["Paris", "Lutetia"]),
+        ("yes it is", ["yes"] * 9 + ["yeah"]),
+        ("It is red or orange, I think.", ["red", "orange", "crimson"]),
+        ("我用 iPhone 打电话", ["我用iPhone打电话", "我用手机打电话"]),
+    ],
+)
+def test_a_sentence_against_short_answers_is_scored(hypothesis, answers):
+    assert fb.chrf([hypothesis] * 3, [answers] * 3).score > 0
+
+
+def test_text_that_looks_tokenized_keeps_its_warning():
+    spaced, plain = ["the dog ran off ."] * 2, ["the dog ran off."] * 2
+    with pytest.warns(LooksTokenized, match="tokenize='none'"):
+        fb.bleu(spaced, spaced)
+    for metric in (fb.BLEU(), fb.BLEU(tokenize="none"), fb.WER(), fb.CER(), fb.TER()):
+        with pytest.warns(LooksTokenized, match="detokenize them$"):
+            fb.score(spaced, plain, [metric])
+    with pytest.warns(LooksTokenized, match="most references"):
+        fb.wer(plain, spaced)
+    assert fb.wer(spaced, spaced).score == fb.wer(spaced, plain, no_punct=True).score == 0
+    assert fb.chrf(spaced, plain).score == fb.rouge(spaced, plain).score == 100
+
+
+@on_every_route
+@pytest.mark.usefixtures("small_chunks")
+def test_empty_texts_are_counted(route, tmp_path):
+    gold = english(100)
+    outputs = [
+        ["", " ", "\n"][row % 3] if row < 90 and row % 3 == row // 30 else text
+        for row, text in enumerate(gold)
+    ]
+    with pytest.warns(fb.InputWarning, match="includes 30 empty outputs") as caught:
+        ROUTES[route](outputs, gold, fb.BLEU(), tmp_path)
+    assert len(caught) == 1
+    with pytest.warns(fb.InputWarning, match="includes 30 empty references"):
+        ROUTES[route](gold, outputs, fb.CER(), tmp_path)
+    assert ROUTES[route](gold, outputs, fb.WER(skip_empty=True), tmp_path).score == 0
+
+
+@pytest.mark.parametrize("command_name", [(), ("sweep",)])
+def test_json_lists_the_warnings_and_strict_fails_on_them(command, write_lines, command_name):
+    def run(hypotheses, *flags):
+        files = write_lines("ref.txt", FRENCH), "-i", write_lines("hyp.txt", hypotheses)
+        status, output, errors = command(*command_name, *files, "-f", "json", *flags)
+        return status, json.loads(output).get("warnings"), errors
+
+    assert run(FRENCH, "--strict") == (0, None, "")
+    status, (warning,), errors = run(["", *FRENCH[1:]])
+    assert (status, errors) == (0, f"fastbleu: warning: {warning}\n")
+    assert run(["", *FRENCH[1:]], "--strict")[:2] == (1, [warning])
+    status, listed, errors = run(decomposed(FRENCH), "--strict")
+    assert (status, listed, errors.startswith("fastbleu: note: ")) == (0, None, True)
+    assert run(decomposed(FRENCH), "-q") == (0, None, "")

@@ -14,6 +14,7 @@ import numpy as np
 
 from fastbleu.arrays import Int64s, offsets_of
 from fastbleu.checks.collector import Collector
+from fastbleu.checks.lists import look_like_lists
 from fastbleu.errors import InputError, check_integer, counted
 from fastbleu.inputs.corpus import groups_of
 from fastbleu.inputs.pools import Pools
@@ -21,7 +22,6 @@ from fastbleu.readers.align.aligned import chunks_of_files
 from fastbleu.readers.align.blank_ends import cut_to
 from fastbleu.readers.align.lengths import no_segments
 from fastbleu.readers.align.passes import pass_in_step
-from fastbleu.readers.align.saved_lists import look_like_lists
 from fastbleu.readers.align.segment_ids import numbered, other_ids, repeated_id, shown
 from fastbleu.readers.align.whole_files import all_rows, decoder_order, whole
 from fastbleu.readers.formats.base import Source

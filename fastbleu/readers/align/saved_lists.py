@@ -1,41 +1,22 @@
-"""Lists of strings that were saved as text, brackets and all, as pandas and lm-eval save them.
+"""Columns of references that hold lists saved as text.
 
 A column is judged once, by its opening rows, so that the result does not depend on the chunks.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from fastbleu.checks.collector import Collector
-from fastbleu.checks.files import ListsAsText
 from fastbleu.checks.findings import Caveat, Fault, Finding
+from fastbleu.checks.lists import SAMPLED_ROWS, ListsAsText, look_like_lists, unlisted
 from fastbleu.readers.formats.base import Source
 from fastbleu.readers.io.blocks import Block
-from fastbleu.readers.io.cells import Cells, opening_with
+from fastbleu.readers.io.cells import Cells
 from fastbleu.readers.io.parsed import Parsed
-from fastbleu.text.texts import Texts
-
-_SAMPLED_ROWS = 20
-
-# A string or a null as Python and JSON write it. NumPy leaves out the commas between them.
-_ESCAPE = r"""\\(?:[\\'"/bfnrt]|x[0-9a-f]{2}|u[0-9a-fA-F]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4})"""
-_STRING = rf"""'(?:[^'\\\n\r\0]++|{_ESCAPE})*+'|"(?:[^"\\\n\r\0]++|{_ESCAPE})*+\""""
-_LIST = rf"\[\s*+(?:(?:{_STRING}|None|null|nan)(?:,\s*+|\s++|(?=\])))*+\]"
-
-
-def look_like_lists(texts: Texts) -> bool:
-    """Whether most of the opening rows are lists, with some string among them."""
-    sample = texts[:_SAMPLED_ROWS]
-    bracketed = sample[opening_with(sample, b"[")].strings()
-    lists = [text for text in bracketed if re.fullmatch(_LIST, text)]
-    has_strings = any("'" in text or '"' in text for text in lists)
-    return has_strings and 2 * len(lists) > int(np.count_nonzero(sample.sizes))
 
 
 class SavedLists:
@@ -48,7 +29,7 @@ class SavedLists:
         answers = []
         for at, (source, block) in enumerate(zip(sources, blocks, strict=True)):
             if block and source.has_text and not (source.is_literal or source.reading.as_is):
-                sample = block[:_SAMPLED_ROWS].parsed()
+                sample = block[:SAMPLED_ROWS].parsed()
                 listed = (look_like_lists(cells.texts) for cells in sample.references)
                 self._columns[at] = [column for column, found in enumerate(listed) if found]
                 if sample.hypotheses is not None and look_like_lists(sample.hypotheses):
@@ -59,9 +40,7 @@ class SavedLists:
             self._columns = [[] for _ in sources]
         for at, source in enumerate(sources):
             if self._columns[at]:
-                problem = f"the references of {source.name} are lists that were saved as text"
-                reading = "each list's strings are its segment's references"
-                self._findings[at].append(ListsAsText(problem, reading=reading, shared=True))
+                self._findings[at].append(ListsAsText.among(f"the references of {source.name}"))
 
     def read(self, blocks: list[Block]) -> list[Block]:
         """The same rows of each file."""
@@ -90,26 +69,5 @@ class SavedLists:
 
 def _unlisted(cells: Cells) -> Cells:
     """A cell that is no list is one reference, as before."""
-    is_list, strings = re.compile(_LIST).fullmatch, re.compile(_STRING).findall
-    lists = [
-        list(map(_decoded, strings(text))) if is_list(text) else [text]
-        for text in cells.texts.strings()
-    ]
-    counts = np.bincount(np.repeat(cells.rows, list(map(len, lists))), minlength=len(cells))
-    return Cells(Texts.of(chain.from_iterable(lists)), counts)
-
-
-def _decoded(literal: str) -> str:
-    if "\\" not in literal:
-        return literal[1:-1].rstrip()
-
-    import ast
-    import json
-
-    try:
-        text: str = json.loads(literal, strict=False)
-    except ValueError:
-        text = ast.literal_eval(
-            re.sub(r"\\(?:(\\)|/)", lambda one: one[0] if one[1] else "/", literal)
-        )
-    return text.rstrip()
+    texts, sizes = unlisted(cells.texts)
+    return Cells(texts, np.bincount(np.repeat(cells.rows, sizes), minlength=len(cells)))

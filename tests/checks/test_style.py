@@ -1,0 +1,79 @@
+"""An error rate is refused where the sides differ in style, and only there."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+import fastbleu as fb
+from fastbleu.checks.findings import Note
+from tests.support.routes import ROUTES, english, on_every_route
+
+WRITTEN = [f"Well, it's {text}." for text in english(40)]
+STYLES = {
+    "upper case": str.upper,
+    "lower case": str.lower,
+    "no punctuation": lambda text: re.sub("[.,]", "", text),
+    "apostrophe": lambda text: text.replace("'", "’"),
+}
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("rate", [fb.wer, fb.cer])
+@pytest.mark.parametrize("order", [1, -1])
+def test_another_style_on_either_side_is_refused(style, rate, order):
+    sides = [list(map(STYLES[style], WRITTEN)), WRITTEN][::order]
+    with pytest.raises(fb.InputError, match=f"{style}.*clean='speech'"):
+        rate(*sides)
+    assert rate(*sides, clean="speech").score == 0 < rate(*sides, as_is=True).score
+
+
+@on_every_route
+def test_one_row_can_show_it(route, tmp_path):
+    sides = ["HELLO WORLD"], ["hello world"]
+    with pytest.raises(fb.InputError, match="upper case"):
+        ROUTES[route](*sides, fb.WER(), tmp_path)
+    assert ROUTES[route](*sides, fb.WER(lowercase=True), tmp_path).score == 0
+
+
+def test_chinese_without_punctuation():
+    sides = ["今天天气好我们出去玩"], ["今天天气好，我们出去玩。"]
+    with pytest.raises(fb.InputError, match="no punctuation"):
+        fb.cer(*sides)
+    assert fb.cer(*sides, no_punct=True).score == 0
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        [text.upper() if row % 5 == 0 else text for row, text in enumerate(WRITTEN)],
+        ["the the the the the the"] * 40,
+        ["zqx vbn 123 plk"] * 40,
+        ["42"] * 40,
+    ],
+    ids=["a few rows", "one word", "noise", "digits"],
+)
+def test_a_bad_recognizer_is_scored(outputs):
+    assert fb.wer(outputs, WRITTEN).score > 10
+
+
+def test_other_metrics_do_not_mind():
+    assert fb.bleu([text.lower() for text in WRITTEN], WRITTEN).score < 100
+
+
+def test_spaces_beside_an_unspaced_script_are_not_counted():
+    sides = ["今天天气好"], ["今天 天气 好"]
+    with pytest.warns(Note, match="does not count them"):
+        assert fb.cer(*sides).score == 0
+    assert round(fb.cer(*sides, as_is=True).score, 2) == 28.57
+
+
+@pytest.mark.skipif("FASTBLEU_EARNINGS21" not in os.environ, reason="set FASTBLEU_EARNINGS21")
+@pytest.mark.filterwarnings("ignore:.*which is scored as text")
+def test_a_real_recognizer():
+    folder = Path(os.environ["FASTBLEU_EARNINGS21"])
+    ours, theirs = ((folder / name).read_text().splitlines() for name in ("hyp.txt", "ref.txt"))
+    assert fb.wer(ours, theirs).score < 40
+    with pytest.raises(fb.InputError, match="upper case"):
+        fb.wer([text.upper() for text in ours], theirs)
