@@ -13,11 +13,17 @@ from fastbleu.inputs.align import align
 
 MILLION = workload.scaled(1_000_000)
 
+
+def with_four_references():
+    hypotheses, *streams = four_references(MILLION // 5)
+    return hypotheses, fb.References.from_streams(streams)
+
+
 CASES = {
     "BLEU": (fb.BLEU(), lambda: workload.pairs(MILLION)),
     "WER": (fb.WER(), lambda: workload.pairs(MILLION)),
-    "BLEU of Chinese": (fb.BLEU(), chinese),
-    "BLEU with four references": (fb.BLEU(), four_references),
+    "BLEU of Chinese": (fb.BLEU(), lambda: chinese(MILLION // 2)),
+    "BLEU with four references": (fb.BLEU(), with_four_references),
 }
 
 

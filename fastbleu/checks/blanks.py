@@ -17,7 +17,7 @@ from fastbleu.text.tokens import Tokens
 from fastbleu.tokenizers.units import without_trailing_whitespace
 
 # Only rows up to these sizes are searched for whitespace, so that most rows are never read.
-_LONGEST_BLANK_REFERENCE, _LINE_END = 32, 2
+_LONGEST_BLANK_REFERENCE, _LINE_END = 12, 2
 
 
 class BlankReference(Repair):
@@ -87,7 +87,7 @@ class Empties(NamedTuple):
         return Empties(outputs, references, max(unmatched, 0))
 
     def plus(self, other: "Empties") -> "Empties":
-        return Empties(*map(operator.add, self, other))
+        return Empties(*map(operator.add, self, other)) if any(other) else self
 
     def caveats(self) -> list[Finding]:
         found: list[Finding] = []
@@ -113,9 +113,7 @@ class Empties(NamedTuple):
 
 
 def _blank_rows(rows: Text | Tokens, longest: int) -> Int64s:
-    if isinstance(rows, Tokens):
-        return np.flatnonzero(rows.sizes == 0)
-    short = np.flatnonzero(rows.sizes <= longest)
-    if not len(short):
+    (short,) = (rows.sizes <= (0 if isinstance(rows, Tokens) else longest)).nonzero()
+    if not len(short) or isinstance(rows, Tokens):
         return short
     return short.compress(without_trailing_whitespace(rows[short].utf8()).sizes == 0)

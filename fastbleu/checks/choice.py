@@ -1,7 +1,7 @@
 """The settings that the user left alone, as the references decide them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import tee
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 import numpy as np
 
 from fastbleu.checks.sample import Check, Segments
-from fastbleu.checks.writing import EVERY_WRITING, Census, Script, Writing
+from fastbleu.checks.writing import EVERY_WRITING, NO_ROWS, Census, Script, Writing
 from fastbleu.errors import Hint, InputError, Option
 from fastbleu.parallel import chunks_by_size
 from fastbleu.stored import Stored
@@ -54,7 +54,7 @@ Settings = TypeVar("Settings", bound=Checked)
 class Evidence(Stored):
     """What some references show. `long` has the metrics for which they are not all short."""
 
-    census: Census = field(default_factory=Census)
+    census: Census = NO_ROWS
     long: frozenset[int] = frozenset()
 
     def __add__(self, other: "Evidence") -> "Evidence":
@@ -109,7 +109,9 @@ class Choice(Stored, Generic[Settings]):
         return Evidence(census_of(corpus, first, self.given), self._long_in(corpus.references))
 
     def after(self, evidence: Evidence) -> Self:
-        return replace(self, evidence=self.evidence + evidence)
+        if evidence.census is NO_ROWS and not evidence.long:
+            return self
+        return type(self)(self.given, self.counting, self.evidence + evidence)
 
     def without_census(self) -> Self:
         """For a caller that will add the evidence of every chunk, the first ones included."""
@@ -141,6 +143,8 @@ class Choice(Stored, Generic[Settings]):
         return wanted is held or wanted.units == held.units
 
     def _long_in(self, references: Text | Tokens) -> frozenset[int]:
+        if len(self.evidence.long) == len(self.counting):
+            return frozenset()
         unknown = (pair for pair in enumerate(self.counting) if pair[0] not in self.evidence.long)
         return frozenset(at for at, metric in unknown if _has_long(references, metric))
 
@@ -154,7 +158,7 @@ def contradiction(problem: str, metric: Checked, *, runs_on: bool) -> InputError
 
 def census_of(corpus: Segments, first: int, metrics: Sequence[Checked]) -> Census:
     if isinstance(corpus.references, Tokens):
-        return Census()
+        return NO_ROWS
     sentences = any(metric.minds_sentences for metric in metrics)
     return Census.of(corpus.references, corpus.groups, first, sentences=sentences)
 
@@ -166,7 +170,8 @@ def _has_long(references: Text | Tokens, metric: Checked) -> bool:
         return bool(references.sizes.max(initial=0) >= least)
     unit = metric.units[0].for_references
     # Words between spaces show it without calling a tokenizer, which may be the user's own.
-    openings = () if unit.clean else references[:_FIRST_ROWS].openings(_OPENING)
+    longest = int(references.sizes[:_FIRST_ROWS].argmax())
+    openings = () if unit.clean else references[longest : longest + 1].openings(_OPENING)
     if any(len(text.split()) >= least for text in openings):
         return True
 

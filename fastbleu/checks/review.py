@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, Self, TypeVar
 
 from fastbleu.checks.blanks import BlankReference, Empties, without_blank_references
 from fastbleu.checks.choice import Checked, Choice, Evidence, Settings, census_of
@@ -140,7 +140,7 @@ class Review(Collector, Generic[Settings]):
         self.report(shown.caveats(), system)
 
     def admit_batch(self, corpus: Batch, first: int) -> Batch:
-        """The segments after `first` earlier ones. Keep a copy of the review, in case this raises.
+        """The segments after `first` earlier ones.
 
         Batches are sampled at the start, and then whenever their number of segments has doubled.
         """
@@ -149,10 +149,11 @@ class Review(Collector, Generic[Settings]):
         corpus = self._unlisted(corpus)
         if self.choice is None:
             self.choice = self._choose(corpus)
-        else:
-            self.choice = self.choice.after(self.choice.evidence_in(corpus, first))
-            self.choice.check_tolerable(f"the batch from segment {first + 1:,}")
-            self._writing = self.choice.evidence.census.writing
+        elif (
+            later := self.choice.after(self.choice.evidence_in(corpus, first))
+        ) is not self.choice:
+            self.choice, self._writing = later, later.evidence.census.writing
+            later.check_tolerable(f"the batch from segment {first + 1:,}")
         doubles = first.bit_length() < (first + len(corpus)).bit_length()
         is_due = first < SAMPLED_SEGMENTS or doubles or len(corpus) >= _LARGE_BATCH
         found = self._sampled(corpus, SAMPLED_SEGMENTS) if is_due else []
@@ -191,6 +192,12 @@ class Review(Collector, Generic[Settings]):
             outcome = job()
         return outcome
 
+    def copy(self) -> Self:
+        """One that can take a batch, and be dropped if that is refused."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
     def _unlisted(self, corpus: Batch) -> Batch:
         """The readers do this for files. In a pool, the references are a model's to write."""
         if self._from_files or not self.repairs or self.stance is Stance.POOL:
@@ -218,8 +225,11 @@ class Review(Collector, Generic[Settings]):
     def _checked(
         self, corpus: Batch, found: list[Finding], system: str | None, aligned: bool
     ) -> Batch:
-        corpus, blank = self._inspector(found).repaired(corpus)
-        self.report([*found, *blank, out_of_step(corpus) if aligned else None], system)
+        if found or self.applied or not corpus.has_single_references:
+            corpus, blank = self._inspector(found).repaired(corpus)
+            found = found + blank
+        if (disorder := out_of_step(corpus) if aligned else None) or found:
+            self.report([*found, disorder], system)
         return corpus
 
 

@@ -5,7 +5,7 @@ import re
 from fastbleu.checks.findings import Caveat, Fault, Finding
 from fastbleu.checks.markers import marker_in
 from fastbleu.checks.sample import Sample
-from fastbleu.checks.writing import Census
+from fastbleu.checks.writing import Census, may_run_on
 from fastbleu.errors import Hint, Option, printable
 from fastbleu.tokenizers.rouge import PEGASUS_BREAK, RougeWords
 
@@ -56,7 +56,10 @@ def unbroken_sentences(sample: Sample) -> Finding | None:
         marker = unit.sentence_break or "\n"
         for side in sample.sides[::-1]:
             rows = [text.replace(marker, "\n") for text in side.rows]
-            if not Census.of_strings(rows, sentences=True).writing.runs_on:
+            if not (
+                any(map(may_run_on, rows))
+                and Census.of_strings(rows, sentences=True).writing.runs_on
+            ):
                 continue
             named = f" or '{printable(marker)}'" if unit.sentence_break else ""
             rule = Option("split_sentences", True, "--rouge-split-sentences")

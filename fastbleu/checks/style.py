@@ -29,6 +29,9 @@ class OtherStyle(Fault):
 
 
 def other_style(sample: Sample) -> Finding | None:
+    ours, theirs = sample.hypotheses.rows, sample.references.rows
+    if len(theirs) == 1 and _traits(ours[0]) == _traits(theirs[0]):  # a quick way out for one pair
+        return None
     units = [unit for unit in sample.units if isinstance(unit, Transcript)]
     minds_case = not all(unit.lowercase for unit in units)
     minds_marks = not all(unit.no_punct for unit in units)
@@ -42,6 +45,10 @@ def other_style(sample: Sample) -> Finding | None:
         f"{problem}, so right words would count as errors",
         hint=Hint.naming(cure, Option("clean", "speech")),
     )
+
+
+def _traits(text: str) -> tuple[bool, ...]:
+    return text.islower(), text.isupper(), "’" in text, bool(re.search(_MARK, text))
 
 
 def _other_case(sample: Sample) -> str | None:

@@ -100,6 +100,11 @@ def may_be_unspaced(text: str) -> bool:
     return bool(_past_the_alphabets().search(text))
 
 
+def may_run_on(text: str) -> bool:
+    """False for most single sentences."""
+    return ". " in text or bool(re.search(r"[.!?]\S{0,3} |[。！？].", text))
+
+
 @functools.cache
 def _past_the_alphabets() -> re.Pattern[str]:
     return re.compile("[^\x00-\u0dff\u1e00-\u2fff]")
@@ -126,6 +131,8 @@ class Census(Stored):
     running_on: int = 0
 
     def __add__(self, other: "Census") -> "Census":
+        if self is NO_ROWS or other is NO_ROWS:
+            return other if self is NO_ROWS else self
         return Census(*map(sum, zip(vars(self).values(), vars(other).values(), strict=True)))
 
     @staticmethod
@@ -134,7 +141,7 @@ class Census(Stored):
         table, spans = _sampled_segments()
         start, stop = table.searchsorted((first, first + len(groups) - 1)).tolist()
         if start == stop:
-            return Census()
+            return NO_ROWS
         segments, weights = table[start:stop] - first, spans[start:stop]
         census = Census._of_rows(*_references_of(references, groups, segments, weights))
         if not sentences:
@@ -213,6 +220,9 @@ class Census(Stored):
     def _runs_on(self, doubt: float) -> bool:
         least = self.read_for_sentences * _PARAGRAPH_SHARE * doubt
         return self.running_on > max(least, self.with_line_feeds)
+
+
+NO_ROWS = Census()
 
 
 @functools.cache

@@ -1,6 +1,5 @@
 """A score built up batch by batch, equal to one call on everything."""
 
-import copy
 import inspect
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -64,7 +63,7 @@ class Accumulator(Stored, Generic[Outcome]):
 
     def update(self, *args: Any, **kwargs: Any) -> Self:
         """Add a batch: hypotheses and references, or the arguments of `fastbleu.perplexity`."""
-        review = copy.copy(self._review)
+        review = self._review.copy()
         review.choice = self._choice
         if isinstance(self.metric, TextMetric):
             corpus = review.admit_batch(self._called(align, args, kwargs), self.segments)

@@ -15,7 +15,7 @@ from fastbleu.checks.collector import Collector, Stance
 from fastbleu.checks.findings import Finding, Repair
 from fastbleu.checks.review import Review, findings_in_segment
 from fastbleu.checks.sample import Check
-from fastbleu.checks.writing import Census, Script, Writing, may_be_unspaced, writing_in
+from fastbleu.checks.writing import Census, Script, Writing, may_be_unspaced, may_run_on, writing_in
 from fastbleu.errors import InputError, Option, check_choice, printable
 from fastbleu.inputs.align import align
 from fastbleu.inputs.chunks import chunks_of
@@ -319,11 +319,12 @@ class TextMetric(Metric[Outcome]):
 
     def _chosen_for(self, references: tuple[str, ...]) -> Self:
         """Most sentences are told to be ordinary far faster than by a census."""
-        if not self.minds_sentences:
-            text = "".join(references)
-            if text.isascii() or (not self._minds_accents and not may_be_unspaced(text)):
-                return self
-        return self.chosen(Census.of_strings(references, sentences=self.minds_sentences).writing)
+        text = "\n".join(references)
+        sentences = self.minds_sentences and may_run_on(text)
+        is_plain = text.isascii() or not (self._minds_accents or may_be_unspaced(text))
+        if is_plain and not sentences:
+            return self
+        return self.chosen(Census.of_strings(references, sentences=sentences).writing)
 
     @cached_property
     def _minds_accents(self) -> bool:

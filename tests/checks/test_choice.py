@@ -148,7 +148,7 @@ def test_short_references_get_the_effective_order(route, tmp_path):
 
 def test_all_groups_and_systems_share_the_choice():
     references, groups = ENGLISH + CHINESE, ["en"] * 40 + ["zh"] * 40
-    table = fb.sweep({"a": references, "b": ["the end"] * 80}, references, groups=groups)
+    table = fb.sweep({"a": references, "b": ["and that is all"] * 80}, references, groups=groups)
     parts = [table, *table.groups.values()]
     assert {part[name][0].metric.tokenize for part in parts for name in "ab"} == {"mixed"}
 
