@@ -14,9 +14,9 @@ from fastbleu.tokenizers.units import Unit, Words
 
 
 def unspaced_words(sample: Sample) -> Finding | None:
-    if sample.text.isascii() or not (units := list(filter(_cuts_at_spaces, sample.units))):
+    if sample.text.isascii() or not (sample.is_from_a_corpus or may_be_unspaced(sample.text)):
         return None
-    if not sample.is_from_a_corpus and not may_be_unspaced(sample.text):
+    if not (units := list(filter(_cuts_at_spaces, sample.units))):
         return None
     if (writing := sample.writing).script.has_spaces:
         return None

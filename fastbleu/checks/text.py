@@ -124,10 +124,9 @@ class MixedAccents(Repair):
 
 
 def mixed_accents(sample: Sample) -> Finding | None:
-    if sample.text.isascii() or all(
-        unicodedata.is_normalized("NFC", text[:MAX_COMBINING_MARKS])
-        for side in sample.sides
-        for text in side.rows
+    # Normalizing takes quadratic time in a run of marks, so only the start of each row is read.
+    if sample.text.isascii() or (
+        len(sample.text) <= MAX_COMBINING_MARKS and _is_composed(sample.text)
     ):
         return None
     ours, theirs = (
@@ -142,8 +141,14 @@ def mixed_accents(sample: Sample) -> Finding | None:
     )
 
 
+def _is_composed(text: str) -> bool:
+    return unicodedata.is_normalized("NFC", text)
+
+
 def _is_decomposed(text: str, other: str) -> bool:
     """Whether `text` as a rule spells out characters that `other` has in one piece."""
+    if _is_composed(text):
+        return False
     composed = unicodedata.normalize("NFC", text)
     shared = (
         one for one in set(composed) & set(other) if not unicodedata.is_normalized("NFD", one)
