@@ -31,6 +31,9 @@ MAX_SUMMARY_CELLS = 2 * 10**10
 # An SGML file, or a .json file that is one array, is held whole.
 MAX_DOCUMENT_SIZE = 1 << 28
 
+# The file of spellings for the cleaning step "whisper", in bytes.
+MAX_SPELLINGS_SIZE = 1 << 24
+
 MAX_WORKERS = 1024
 
 # The decimals of a printed score.

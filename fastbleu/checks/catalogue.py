@@ -2,7 +2,7 @@
 
 from fastbleu.checks.markers import stray_marker
 from fastbleu.checks.sample import Check
-from fastbleu.checks.scripts import unspaced_words
+from fastbleu.checks.scripts import lost_marks, unspaced_words
 from fastbleu.checks.sentences import scored_break
 from fastbleu.checks.text import looks_tokenized, mixed_accents, words_as_references
 
@@ -13,4 +13,5 @@ TEXT_CHECKS: tuple[Check, ...] = (
     words_as_references,
     mixed_accents,
     unspaced_words,
+    lost_marks,
 )

@@ -78,6 +78,7 @@ class Sample:
     units: Sequence[Unit]
     long_hypotheses: Side | None = None  # a few whole ones, if many are excerpts
     _writing: Writing | None = None
+    uncleaned_references: Sequence[str] = ()  # their openings, if the units clean them
     text: str = field(init=False)  # all the rows, for a quick look before a closer one
 
     def __post_init__(self) -> None:
@@ -86,6 +87,7 @@ class Sample:
     @staticmethod
     def of(corpus: Segments, units: Sequence[Unit], writing: Writing, size: int) -> "Sample":
         ours, theirs = sampled_sides(corpus, size)
+        uncleaned = theirs.rows.openings(_OPENING) if units[0].clean else ()
         if (unit := units[0]).normalize or unit.clean:
             ours = ours._replace(rows=unit.cleaned(ours.rows.utf8()))
             theirs = theirs._replace(rows=unit.for_references.cleaned(theirs.rows.utf8()))
@@ -99,14 +101,16 @@ class Sample:
         ours, theirs = (
             side._replace(rows=excerpts(side.rows, _OPENING, _ENDING)) for side in (ours, theirs)
         )
-        return Sample(ours, theirs, units, whole, writing)
+        return Sample(ours, theirs, units, whole, writing, uncleaned)
 
     @staticmethod
     def of_strings(hypotheses: list[str], references: list[str], units: Sequence[Unit]) -> "Sample":
+        uncleaned = references if units[0].clean else ()
         if (unit := units[0]).normalize or unit.clean:
             hypotheses = unit.cleaned(Texts.of(hypotheses)).strings()
             references = unit.for_references.cleaned(Texts.of(references)).strings()
-        return Sample(Side("hypothesis", hypotheses), Side("reference", references), units)
+        sides = Side("hypothesis", hypotheses), Side("reference", references)
+        return Sample(*sides, units, uncleaned_references=uncleaned)
 
     @property
     def writing(self) -> Writing:

@@ -3,6 +3,9 @@
 "auto" never picks such a tokenizer, so these speak of one that the user or an adapter named.
 """
 
+import unicodedata
+from collections import Counter
+
 from fastbleu.checks.findings import Caveat, Fault, Finding
 from fastbleu.checks.sample import Sample
 from fastbleu.checks.writing import TOKENIZERS, Census, Script, Writing, may_be_unspaced
@@ -11,6 +14,9 @@ from fastbleu.tokenizers.rouge import RougeWords
 from fastbleu.tokenizers.tercom import NO_PUNCT, NORMALIZED, TercomWords
 from fastbleu.tokenizers.transcripts import TranscriptWords
 from fastbleu.tokenizers.units import Unit, Words
+
+# A quarter of the characters of Hindi or Thai are marks. Other text has the odd one, as in emoji.
+_SHARE_OF_MARKS, _LOOKED_AT = 0.02, 200
 
 
 def unspaced_words(sample: Sample) -> Finding | None:
@@ -48,6 +54,26 @@ def _suited(unit: Unit, writing: Writing) -> Option:
     if isinstance(unit, TercomWords):
         return Option("tokenize", "mixed", "--ter-tokenize")
     return Option("tokenize", TOKENIZERS[writing.script])
+
+
+def lost_marks(sample: Sample) -> Finding | None:
+    """Whisper's normalizers keep no combining mark, which in many scripts is a vowel."""
+    if not any(step.label.startswith("whisper") for step in sample.units[0].clean):
+        return None
+    text = " ".join(row[:_LOOKED_AT] for row in sample.uncleaned_references)
+    if text.isascii():
+        return None
+    categories = Counter(map(unicodedata.category, unicodedata.normalize("NFC", text)))
+    if categories["Mn"] + categories["Mc"] <= _SHARE_OF_MARKS * len(text):
+        return None
+    return Caveat(
+        "Whisper's normalizers delete combining marks, which these references spell words with, "
+        "so the words fall apart and many errors go uncounted",
+        hint=Hint.naming(
+            "unless you compare with Whisper's figures, use {}", Option("clean", "speech")
+        ),
+        shared=True,
+    )
 
 
 def idle_asian_support(sample: Sample) -> Finding | None:

@@ -21,6 +21,7 @@ from fastbleu.kernels import meteor as meteor
 from fastbleu.kernels import ngram_masks as ngram_masks
 from fastbleu.kernels import ngram_numbers as ngram_numbers
 from fastbleu.kernels import nltk as nltk
+from fastbleu.kernels import numerals as numerals
 from fastbleu.kernels import porter as porter
 from fastbleu.kernels import resampling as resampling
 from fastbleu.kernels import rewriting as rewriting
@@ -30,14 +31,17 @@ from fastbleu.kernels import sentences as sentences
 from fastbleu.kernels import spans as spans
 from fastbleu.kernels import speech as speech
 from fastbleu.kernels import splitting as splitting
+from fastbleu.kernels import streams as streams
 from fastbleu.kernels import strings as strings
 from fastbleu.kernels import subsequences as subsequences
+from fastbleu.kernels import substitution as substitution
 from fastbleu.kernels import tags as tags
 from fastbleu.kernels import ter as ter
 from fastbleu.kernels import token_lists as token_lists
 from fastbleu.kernels import transcripts as transcripts
 from fastbleu.kernels import treebank as treebank
 from fastbleu.kernels import utf8_check as utf8_check
+from fastbleu.kernels import whisper as whisper
 from fastbleu.kernels import wordnet as wordnet
 
 SLACK: int

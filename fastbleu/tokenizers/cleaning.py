@@ -84,11 +84,25 @@ def _subword_step(marks: str) -> Step:
     return SUBWORD_STEPS[marks or "@@"]
 
 
+def _whisper_step(path: str) -> Step:
+    from fastbleu.tokenizers import spellings, whisper
+
+    return whisper.English(spellings.spellings_at(path), path)
+
+
+def _as_whisper_basic(texts: Texts) -> Texts:
+    from fastbleu.tokenizers import whisper
+
+    return whisper.basic(texts)
+
+
 # A step, or a function that makes one from what follows a colon in its name.
 STEPS: dict[str, Compiled | Callable[[str], Step]] = {
     "tags": Compiled("tags", _without_tags),
     "reasoning": REASONING,
     "speech": Compiled("speech", _as_speech),
+    "whisper": _whisper_step,
+    "whisper-basic": Compiled("whisper-basic", _as_whisper_basic),
     "no_punct": NO_PUNCT,
     "remove_bpe": _subword_step,
 }

@@ -64,8 +64,11 @@ class Unit(ABC):
         """The rules that cut both sides, if nothing but `lowercase` comes before or after them."""
         return None
 
-    def check_unchanged(self) -> None:  # noqa: B027 (most units depend on no file)
+    def check_unchanged(self) -> None:
         """Refuse to work where a path names another model than it did where the unit was made."""
+        for step in self.clean:
+            if check := getattr(step, "check_unchanged", None):  # most steps depend on no file
+                check()
 
     def check_suits_tokens(self) -> None:
         """Refuse input that is split already, unless it can stand for this unit."""
@@ -132,6 +135,7 @@ class Words(Unit):
         return built_in() if built_in else None
 
     def check_unchanged(self) -> None:
+        super().check_unchanged()
         if self._model and external.load(self.tokenize).model != self._model:
             raise InputError(
                 f"the tokenizer {self.tokenize!r} finds another model than when the job began",
