@@ -49,7 +49,7 @@ def score(
     as_is: score the input literally, where it would be repaired or refused.
     """
     review = Review(text_metrics(metrics))
-    corpus = review.admit(align(hypotheses, references), workers=workers)
+    corpus = review.admit(align(hypotheses, references, review.given), workers=workers)
     tallies = count(corpus, review.metrics, keep=True, workers=workers, progress=progress)
     return results_of(tallies, review.metrics, review, workers)
 
@@ -298,7 +298,7 @@ def exact_match(
     references: Any,
     *,
     raw: bool = False,
-    tokenize: str = "none",
+    tokenize: str = "auto",
     normalize: str | None = None,
     clean: Clean = None,
     extract: str | None = None,
@@ -321,7 +321,7 @@ def token_f1(
     references: Any,
     *,
     raw: bool = False,
-    tokenize: str = "none",
+    tokenize: str = "auto",
     normalize: str | None = None,
     clean: Clean = None,
     extract: str | None = None,

@@ -17,7 +17,7 @@ from fastbleu.inputs.align import paired, rows_of
 from fastbleu.inputs.containers import Rows
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.inputs.pools import Pools, pool_label, pools_of, weights_of
-from fastbleu.inputs.references import given_references, grouped
+from fastbleu.inputs.references import allow_unanswered, given_references, grouped
 from fastbleu.metrics.base import TextMetric
 from fastbleu.stored import Stored
 from fastbleu.text.texts import Texts
@@ -147,7 +147,7 @@ def score_candidates(
         )
     if not len(candidates.rows):
         return candidates.shaped(np.empty(0))
-    rows, groups = grouped(given, candidates.rows)
+    rows, groups = grouped(given, candidates.rows, allow_unanswered([metric]))
     return candidates.shaped(candidate_scores(candidates, rows, groups, metric, workers, progress))
 
 

@@ -229,8 +229,9 @@ def report(
     )
     texts = None if sources is None else _source_texts(sources)
     admitted: dict[str, System] = {}
-    loaders = loaders_of(systems, references, groups)
-    table = scored_table(loaders, measures_of(metrics), plan, admitted=admitted, workers=workers)
+    measures = measures_of(metrics)
+    loaders = loaders_of(measures, systems, references, groups)
+    table = scored_table(loaders, measures, plan, admitted=admitted, workers=workers)
     return SweepReport(table, admitted, texts, workers)
 
 

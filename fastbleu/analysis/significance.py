@@ -135,7 +135,8 @@ def compare(
         seed=seed,
         correction=correction,
     )
-    metrics, loaders = measures_of(metric), loaders_of(systems, references)
+    metrics = measures_of(metric)
+    loaders = loaders_of(metrics, systems, references)
     if len(metrics) > 1:
         raise InputError("compare takes one metric: for several, use fb.sweep with a baseline")
     check_several(len(loaders))

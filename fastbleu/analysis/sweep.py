@@ -132,9 +132,10 @@ def sweep(
         seed=seed,
         correction=correction,
     )
+    measures = measures_of(metrics)
     table = scored_table(
-        loaders_of(systems, references, groups),
-        measures_of(metrics),
+        loaders_of(measures, systems, references, groups),
+        measures,
         plan,
         lengths=lengths,
         keep_going=keep_going,

@@ -95,8 +95,10 @@ def sweep_sets(
         seed=seed,
         correction=correction,
     )
-    loaders = _loaders_of(sets)
-    measures = _measures_of(metrics, list(loaders))
+    if not isinstance(sets, Mapping) or not sets:
+        raise InputError("sets must be a dict from each set's name to (systems, references)")
+    measures = _measures_of(metrics, list(map(str, sets)))
+    loaders = _loaders_of(sets, measures)
     plan.check_baseline({name for own in loaders.values() for name in own})
     tables = {}
     for title, own in loaders.items():
@@ -118,9 +120,9 @@ def sweep_sets(
     return SetSweep(SetTables(tables))
 
 
-def _loaders_of(sets: Mapping[Any, Any]) -> dict[str, dict[str, Loader]]:
-    if not isinstance(sets, Mapping) or not sets:
-        raise InputError("sets must be a dict from each set's name to (systems, references)")
+def _loaders_of(
+    sets: Mapping[Any, Any], measures: dict[str, list[Measure]]
+) -> dict[str, dict[str, Loader]]:
     loaders = {}
     for key, given in sets.items():
         if not str(key) or str(key) in loaders:
@@ -128,7 +130,7 @@ def _loaders_of(sets: Mapping[Any, Any]) -> dict[str, dict[str, Loader]]:
         try:
             if not isinstance(given, tuple | list) or len(given) not in (2, 3):
                 raise InputError(f"expected (systems, references), not {describe(given)}")
-            loaders[str(key)] = loaders_of(*given)
+            loaders[str(key)] = loaders_of(measures[str(key)], *given)
         except InputError as error:
             raise error.within(f"set {str(key)!r}") from None
     return loaders

@@ -15,6 +15,7 @@ from fastbleu.engine.state import from_state, to_state
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError, check_choice
 from fastbleu.inputs.align import align
+from fastbleu.inputs.corpus import Corpus
 from fastbleu.metrics.base import Metric, Outcome, Source, TextMetric
 from fastbleu.parallel import worker_count
 from fastbleu.stored import Format, Stored
@@ -66,7 +67,7 @@ class Accumulator(Stored, Generic[Outcome]):
         review = self._review.copy()
         review.choice = self._choice
         if isinstance(self.metric, TextMetric):
-            corpus = review.admit_batch(self._called(align, args, kwargs), self.segments)
+            corpus = review.admit_batch(self._called(self._aligned, args, kwargs), self.segments)
             metrics = review.metrics
             (batch,) = count(corpus, metrics, keep=self.keep_sentences, workers=self.workers)
         else:
@@ -132,6 +133,9 @@ class Accumulator(Stored, Generic[Outcome]):
         ):
             return ours or (theirs and replace(theirs, given=(self.metric,)))
         raise InputError(f"the settings differ: {self._chosen} cannot take {other._chosen}")
+
+    def _aligned(self, hypotheses: Any, references: Any) -> Corpus:
+        return align(hypotheses, references, [self.metric])
 
     def _called(self, function: Callable[..., Batch], args: Any, kwargs: Any) -> Batch:
         """Arguments that do not fit are blamed on `update`, which is what the caller called."""

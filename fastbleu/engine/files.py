@@ -13,6 +13,7 @@ from fastbleu.engine.file_chunks import CountedChunk, count_file_chunks
 from fastbleu.engine.file_heads import Heads, by_system
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import Hint, InputError
+from fastbleu.inputs.references import allow_unanswered
 from fastbleu.metrics.base import TextMetric
 from fastbleu.metrics.needs import MatchNeed
 from fastbleu.parallel import progress_bar, worker_count
@@ -91,6 +92,7 @@ def score_files(
         group_by=group_by,
         groups=groups,
         as_is=any(metric.as_is for metric in checked),
+        unanswered=allow_unanswered(checked),
     )
     review = review_of_files(checked, reading)
     locations = _several(references)

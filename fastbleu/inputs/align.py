@@ -1,5 +1,6 @@
 """The door: hypotheses and references in any accepted form become one checked `Corpus`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ from fastbleu.errors import InputError, counted
 from fastbleu.inputs.containers import Rows, column_of, is_list, strings_of
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.inputs.messages import replies
-from fastbleu.inputs.references import GivenReferences, given_references, grouped
+from fastbleu.inputs.references import GivenReferences, allow_unanswered, given_references, grouped
 from fastbleu.inputs.token_lists import tokens_of_lists
 from fastbleu.text.tokens import Tokens
 
@@ -24,11 +25,11 @@ def rows_of(value: Any, name: str, like: Rows | None = None) -> Rows:
     return strings_of(column, name)
 
 
-def align(hypotheses: Any, references: Any) -> Corpus:
+def align(hypotheses: Any, references: Any, metrics: Sequence[object] = ()) -> Corpus:
     given = given_references(references)
     rows = rows_of(hypotheses, "hypotheses", given if isinstance(given, Tokens) else None)
     _check_counts(len(rows), given)
-    return paired(rows, *grouped(given, rows))
+    return paired(rows, *grouped(given, rows, allow_unanswered(metrics)))
 
 
 def realign(hypotheses: Any, corpus: Corpus) -> Corpus:

@@ -1,6 +1,6 @@
 """References in the shapes that callers give, as flat rows in groups."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress
 from typing import Any, NamedTuple
@@ -73,8 +73,18 @@ def given_references(value: Any, name: str = "references") -> GivenReferences:
     return value if isinstance(value, References | TokenGrid) else column_of(value, name)
 
 
-def grouped(given: GivenReferences, like: Rows) -> tuple[Rows, Int64s]:
-    """Flat references and their groups. The hypotheses, `like`, decide what a list means."""
+def allow_unanswered(metrics: Sequence[object]) -> bool:
+    """Whether, to all these metrics, no references mean a question that has no answer."""
+    return bool(metrics) and all(
+        getattr(metric, "allows_no_reference", False) for metric in metrics
+    )
+
+
+def grouped(given: GivenReferences, like: Rows, unanswered: bool = False) -> tuple[Rows, Int64s]:
+    """Flat references and their groups. The hypotheses, `like`, decide what a list means.
+
+    If `unanswered`, an empty list of references stands for one that is empty.
+    """
     if isinstance(given, TokenGrid):
         return given.rows[given.present.reshape(-1)], groups_of(given.present.sum(axis=1))
     if isinstance(given, References):
@@ -92,6 +102,8 @@ def grouped(given: GivenReferences, like: Rows) -> tuple[Rows, Int64s]:
     else:
         cells = [cell if is_list(cell) else (cell,) for cell in given]
     counts = np.fromiter(map(len, cells), np.int64, len(cells))
+    if unanswered and not counts.all():
+        cells, counts = [cell if len(cell) else ("",) for cell in cells], np.maximum(counts, 1)
     return _from_flat(tuple(chain.from_iterable(cells)), counts, like)
 
 

@@ -11,7 +11,7 @@ from fastbleu.limits import MAX_REFERENCES, MAX_SEGMENT_SIZE
 from fastbleu.text.tokens import Tokens
 
 
-def segment_of(hypothesis: Any, references: Any) -> tuple[str, ...] | Corpus:
+def segment_of(hypothesis: Any, references: Any, metric: object = None) -> tuple[str, ...] | Corpus:
     """The hypothesis followed by its references that are not missing, or a corpus of tokens."""
     listed = type(references) is list or type(references) is tuple
     texts = (hypothesis, *references) if listed else (hypothesis, references)
@@ -21,7 +21,7 @@ def segment_of(hypothesis: Any, references: Any) -> tuple[str, ...] | Corpus:
         size += len(text) + 1 if type(text) is str else MAX_SEGMENT_SIZE
     if size < MAX_SEGMENT_SIZE and 1 < len(texts) <= MAX_REFERENCES:
         return texts
-    corpus = align([hypothesis], [references])
+    corpus = align([hypothesis], [references], [metric])
     chunks_of(np.add(*corpus.sizes))  # refuses a segment past the limit
     if isinstance(corpus.hypotheses, Tokens) or isinstance(corpus.references, Tokens):
         return corpus

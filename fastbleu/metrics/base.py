@@ -174,6 +174,8 @@ class TextMetric(Metric[Outcome]):
     command_names: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     flags: ClassVar[tuple[Flag, ...]] = ()
     checks: ClassVar[tuple[Check, ...]] = TEXT_CHECKS
+    # Whether an empty list of references is a question that has no answer, and not a mistake.
+    allows_no_reference: ClassVar[bool] = False
 
     pickle_format = Format(adding(clean=None, extract=None, as_is=False))
 
@@ -296,7 +298,7 @@ class TextMetric(Metric[Outcome]):
     def sentence_score(self, hypothesis: Any, references: Any) -> float:
         """One hypothesis against one reference or a list of them, as `sentence_scores` gives it."""
         # One segment shows no habit on either side, so here a fault is only a warning.
-        segment = segment_of(hypothesis, references)
+        segment = segment_of(hypothesis, references, self)
         if not isinstance(segment, Corpus):
             metric = self._chosen_for(segment[1:])
             if len(segment[0]) > self.safe_length:

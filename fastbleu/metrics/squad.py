@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Floats, Int64s
+from fastbleu.checks.writing import Writing
 from fastbleu.errors import check_choice
 from fastbleu.matching.ngrams import Matches
 from fastbleu.matching.pairs import Pairs
@@ -18,12 +19,13 @@ from fastbleu.metrics.means import MeanMetric, best_shares
 from fastbleu.metrics.needs import MatchNeed, PairNeed
 from fastbleu.tokenizers.answers import AnswerWords, WholeAnswer
 
-_TOKENIZERS = ("none", "mixed")
+_TOKENIZERS = ("auto", "none", "mixed")
 
 
 @dataclass(frozen=True, kw_only=True)
 class SquadMetric(MeanMetric[Result["SquadMetric"]]):
     result_type = Result
+    allows_no_reference = True
     flags = (
         *TEXT_FLAGS,
         Flag("raw", "--em-raw", help="skip SQuAD's cleaning, in exact match and F1"),
@@ -36,7 +38,7 @@ class SquadMetric(MeanMetric[Result["SquadMetric"]]):
     )
 
     raw: bool = False
-    tokenize: str = "none"
+    tokenize: str = "auto"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -44,16 +46,23 @@ class SquadMetric(MeanMetric[Result["SquadMetric"]]):
         check_choice("tokenize", self.tokenize, _TOKENIZERS)
         _ = self.needs  # checks the other settings
 
+    def choices(self, writing: Writing) -> dict[str, Any]:
+        if self.tokenize != "auto":
+            return {}
+        return {"tokenize": "none" if writing.script.has_spaces else "mixed"}
+
     @property
     def _words(self) -> AnswerWords:
-        return AnswerWords(raw=self.raw, mixed=self.tokenize == "mixed", **self.preparation)
+        return AnswerWords(
+            raw=self.raw, mixed=self.usual("tokenize") == "mixed", **self.preparation
+        )
 
     def fields(self, source: Source) -> Fields:
         origin = source.origin
         return {
             "nrefs": source.references,
             "norm": "no" if self.raw or origin else "squad",
-            "tok": origin.tokenizer if origin else self.tokenize,
+            "tok": origin.tokenizer if origin else self.usual("tokenize"),
             "normalize": origin.normalize if origin else self.normalize,
         }
 

@@ -1,6 +1,6 @@
 """Systems in memory, scored against the same references, which are tokenized once."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -67,7 +67,7 @@ def measures_of(given: Any) -> list[Measure]:
 
 
 def loaders_of(
-    systems: Mapping[Any, Any], references: Any, groups: Any = None
+    measures: Sequence[Measure], systems: Mapping[Any, Any], references: Any, groups: Any = None
 ) -> dict[str, Loader]:
     """A loader for each system of a Python call. Its hypotheses are fetched only in its turn."""
     if not hasattr(systems, "keys"):
@@ -76,13 +76,14 @@ def loaders_of(
         )
     given = given_references(references)
     labels = None if groups is None else labels_of(groups, "groups")
+    metrics = [measure for measure in measures if not isinstance(measure, Scores)]
     first: list[Corpus] = []
 
     def load(key: object) -> System:
         try:
             if first:
                 return System(realign(systems[key], first[0]), labels)
-            first.append(align(systems[key], given))
+            first.append(align(systems[key], given, metrics))
         except InputError as error:
             raise error.within(f"system {str(key)!r}") from None
         return System(first[0], labels)

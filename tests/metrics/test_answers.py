@@ -1,5 +1,6 @@
 """Exact match, token F1 and ANLS, against plain twins and their peers."""
 
+import json
 import random
 import re
 import string
@@ -12,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastbleu as fb
+from fastbleu.metrics.catalogue import BY_NAME
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastbleu.InputWarning")
 
@@ -87,8 +89,8 @@ def test_short_answers_score_as_in_torchmetrics():
         (fb.TokenF1(), "", ["the", "Paris"], 0),
         (fb.TokenF1(), "", ["the", "."], 100),
         (fb.TokenF1(), "It is in Paris.", ["Paris", "Lutetia"], 40),
-        (fb.TokenF1(tokenize="mixed"), "在北京。", "北京", 80),
-        (fb.ExactMatch(tokenize="mixed"), "《北 京》", "北京", 100),
+        (fb.TokenF1(), "在北京。", "北京", 80),
+        (fb.ExactMatch(), "《北 京》", "北京", 100),
         (fb.ANLS(), "Coca Cola", "coca-cola co", 200 / 3),
         (fb.ANLS(), "ab", "ac", 0),
         (fb.ANLS(threshold=1), "ab", "ac", 50),
@@ -96,6 +98,33 @@ def test_short_answers_score_as_in_torchmetrics():
 )
 def test_known_scores(metric, hypothesis, references, score):
     assert metric.sentence_score(hypothesis, references) == pytest.approx(score)
+
+
+@pytest.mark.parametrize("name", ["em", "f1"])
+def test_a_question_with_no_answer_wants_an_empty_hypothesis(name, write_lines, command):
+    metric, hypotheses, gold = (
+        BY_NAME[name](),
+        ["", "Rome", "Paris", "the"],
+        [[], [], ["Paris"], []],
+    )
+    rows = [
+        json.dumps({"out": text, "gold": own}) for text, own in zip(hypotheses, gold, strict=True)
+    ]
+    path, columns = write_lines("dump.jsonl", rows), {"hyp_column": "out", "ref_column": "gold"}
+    results = [
+        fb.score(hypotheses, gold, [metric])[0],
+        fb.Accumulator(metric).update(hypotheses, gold).result(),
+        fb.sweep({"one": hypotheses}, gold, [metric])["one"][0],
+        fb.score_files(path, None, [metric], **columns)[0],
+    ]
+    assert [result.score for result in results] == [75] * 4
+    assert list(map(metric.sentence_score, hypotheses, gold)) == [100, 0, 100, 100]
+    assert fb.score_candidates([["", "Rome"]], [[]], metric)[0].tolist() == [100, 0]
+    flags = "-i", path, "--hyp-column", "out", "--ref-column", "gold", "-b", "-m", name
+    assert command(*flags)[1] == "75.0\n"
+    assert "no reference" in command(*flags, "bleu")[2]
+    with pytest.raises(fb.InputError, match="no reference"):
+        fb.score(hypotheses, gold, [metric, fb.BLEU()])
 
 
 def test_a_perfect_corpus_scores_exactly_100():
