@@ -354,3 +354,11 @@ class BLEU(WordMetric[BLEUResult]):
     def _formula_settings(self) -> tuple[Floats, int, float]:
         weights = np.array(self._unequal_weights, np.float64)
         return weights, list(SMOOTHING).index(self.smooth), self._value or 0.0
+
+
+class NumberedBLEU(BLEU):
+    """Named by its order, for a table that has several."""
+
+    @property
+    def name(self) -> str:
+        return f"BLEU-{self.max_order}"

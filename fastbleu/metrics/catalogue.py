@@ -4,7 +4,7 @@ from typing import Any
 
 from fastbleu.metrics.anls import ANLS
 from fastbleu.metrics.base import TextMetric
-from fastbleu.metrics.bleu import BLEU
+from fastbleu.metrics.bleu import BLEU, NumberedBLEU
 from fastbleu.metrics.chrf import ChrF
 from fastbleu.metrics.cider import CIDEr
 from fastbleu.metrics.meteor import METEOR
@@ -32,11 +32,11 @@ TEXT_METRICS: tuple[type[TextMetric[Any]], ...] = (
 # The class behind each name that `-m` takes.
 BY_NAME = {name: kind for kind in TEXT_METRICS for name in kind.command_names}
 
-# Names that `-m` takes for several metrics: each one's own name, and further settings.
-SETS: dict[str, list[tuple[str, dict[str, Any]]]] = {
+# Names that `-m` takes for several metrics: each one's class, and the settings that are fixed.
+SETS: dict[str, list[tuple[type[TextMetric[Any]], dict[str, Any]]]] = {
     "coco": [
-        *(("bleu", {"variant": "coco", "max_order": order}) for order in range(1, 5)),
-        ("rougeL-coco", {}),
-        ("cider", {}),
+        *((NumberedBLEU, {"variant": "coco", "max_order": order}) for order in range(1, 5)),
+        (ROUGE, {"variant": "coco"}),
+        (CIDEr, {}),
     ]
 }

@@ -34,7 +34,7 @@ from fastbleu.stored import adding
 from fastbleu.text.tokens import Origin
 from fastbleu.tokenizers.rouge import BUILT_IN, RougeWords
 from fastbleu.tokenizers.treebank import PTB
-from fastbleu.tokenizers.units import Tokenizer, Words
+from fastbleu.tokenizers.units import SpaceCutWords, Tokenizer, Words
 
 VARIANTS = (*range(1, 10), "L", "Lsum")  # those of rouge-score
 
@@ -173,8 +173,13 @@ class ROUGE(TextMetric[RougeResult]):
 
     @cached_property
     def _unit(self) -> RougeWords | Words:
-        if self.variant == "coco" and self.tokenize not in tuple(BUILT_IN):
-            return Words(tokenize=self.usual("tokenize"), **self.preparation)
+        if (
+            self.variant == "coco"
+            and isinstance(self.tokenize, str)
+            and self.tokenize not in BUILT_IN
+        ):
+            kind = SpaceCutWords if self.as_is and self.tokenize == "none" else Words
+            return kind(tokenize=self.usual("tokenize"), **self.preparation)
         return RougeWords(
             tokenize=self.usual("tokenize"),
             stem=self.stem,

@@ -180,6 +180,13 @@ class UnstrippedWords(Words):
         return super()._cut(with_rows(texts, rows, shielded) if shielded else texts)
 
 
+class SpaceCutWords(Words):
+    """As COCO's ROUGE-L cuts: at each space and no other whitespace, so a word may be empty."""
+
+    def _cut(self, texts: Texts) -> Spans:
+        return spans_of([text.split(" ") for text in texts.strings()], self.label)
+
+
 class PeeledWords(Unit):
     """chrF++'s words: split at whitespace, with one ASCII punctuation mark taken off an end."""
 

@@ -32,8 +32,9 @@ def test_each_group_equals_its_segments_alone(kind):
     (whole,) = fb.score(SYSTEMS["c"], REFERENCES, [kind()])
     groups = whole.by(LABELS)
     assert list(groups) == ["social", "news", None]
+    metric = whole.metric if kind is fb.CIDEr else kind()  # with the whole set's frequencies
     for label, result in groups.items():
-        (alone,) = fb.score(only(label, SYSTEMS["c"]), only(label, REFERENCES), [kind()])
+        (alone,) = fb.score(only(label, SYSTEMS["c"]), only(label, REFERENCES), [metric])
         assert (type(result), repr(result)) == (type(alone), repr(alone))
         assert (result.score, result.signature) == (alone.score, alone.signature)
         assert np.array_equal(result.sentence_scores, alone.sentence_scores)

@@ -92,6 +92,11 @@ def test_an_annotation_file_is_a_corpus(files, command):
     assert command(*arguments, *more)[1] == f"{expected.score:.9f}\n"
 
 
+def test_each_of_the_six_has_a_column_of_its_own(files, command):
+    header = command(*files(), "-m", "coco", "-sl", "-f", "csv")[1].splitlines()[0]
+    assert header == "line,BLEU-1,BLEU-2,BLEU-3,BLEU-4,ROUGE-L-coco,CIDEr,id"
+
+
 def test_one_flag_names_the_tokenizer_of_all_six(files, command):
     output = command(*files(), "-m", "coco", "-tok", "none")[1]
     assert [row["tok"] for row in json.loads(output)] == ["none"] * 6
@@ -135,6 +140,14 @@ def test_cocos_rouge_l(segments):
     result = fb.rouge(*sides, variant="coco", as_is=True)
     assert result.sentence_scores == pytest.approx(100 * scores, abs=1e-12)
     assert result.score == pytest.approx(100 * mean, abs=1e-12)
+
+
+def test_only_as_is_counts_a_stray_space_as_coco_does():
+    sides = ["a b ", "a\u00a0b  c"], [["a b"], ["a b c"]]
+    options = {"variant": "coco", "tokenize": "none"}
+    assert fb.rouge(*sides, **options).score == 100
+    literal = fb.rouge(*sides, **options, as_is=True).sentence_scores
+    assert literal == pytest.approx(100 * captions.by_coco(Rouge(), *sides)[1])
 
 
 def test_precision_and_recall_come_from_different_references():

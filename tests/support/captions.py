@@ -46,10 +46,9 @@ def e2e():
 
 def by_java(segments):
     """Each segment's list of texts, through pycocoevalcap's tokenizer."""
-    from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
-
+    java = pytest.importorskip("pycocoevalcap.tokenizer.ptbtokenizer")
     given = {row: [{"caption": text} for text in texts] for row, texts in enumerate(segments)}
-    return list(PTBTokenizer().tokenize(given).values())
+    return list(java.PTBTokenizer().tokenize(given).values())
 
 
 def by_coco(scorer, hypotheses, references):

@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from fastbleu.checks.collector import Collector
@@ -66,11 +66,12 @@ def metrics_from(args: argparse.Namespace, *, in_grid: bool = False) -> list[Tex
     return list(metrics if in_grid else dict.fromkeys(metrics))
 
 
-def _members(name: str, args: argparse.Namespace) -> Iterator[tuple[type[Any], dict[str, Any]]]:
+def _members(name: str, args: argparse.Namespace) -> list[tuple[type[Any], Mapping[str, Any]]]:
     """The class and the fixed settings of each metric under this name. A set's all take -tok."""
-    shared = {"tokenize": args.tokenize} if name in SETS and args.tokenize else {}
-    for own, more in SETS.get(name, [(name, {})]):
-        yield BY_NAME[own], {**BY_NAME[own].command_names[own], **more, **shared}
+    if name not in SETS:
+        return [(BY_NAME[name], BY_NAME[name].command_names[name])]
+    shared = {"tokenize": args.tokenize} if args.tokenize else {}
+    return [(kind, fixed | shared) for kind, fixed in SETS[name]]
 
 
 def metric_from(
