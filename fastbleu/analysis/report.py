@@ -42,9 +42,9 @@ from fastbleu.reports.page.verdict import verdict
 from fastbleu.reports.sheet import Record
 from fastbleu.text.texts import Strings, Texts
 
-# Of one system's outputs, or of the references: about 200,000 sentences. Their n-grams take some
-# thirty times the room of the text.
-MAX_REPORTED_SIZE = 1 << 25
+# Of one system's outputs, or of the references: about 200,000 sentences. Their n-grams take up to
+# 140 times the room of the text.
+MAX_REPORTED_SIZE = 1 << 24
 
 
 class SweepReport:

@@ -17,7 +17,7 @@ from fastbleu.reports.page.content import (
     listed_systems,
 )
 from fastbleu.reports.page.verdict import DECIMALS, p_text, verdict
-from fastbleu.reports.plot import require_matplotlib
+from fastbleu.reports.plot import numeric_axis, require_matplotlib
 from fastbleu.reports.table_notes import decimals_of
 from fastbleu.version import __version__
 
@@ -50,6 +50,7 @@ def page_html(page: Page) -> str:
     names, digits = listed_systems(table), decimals_of([table], DECIMALS)
     columns = range(min(len(table.labels), MOST_METRICS))
     anchors = {name: f"system-{at}" for at, name in enumerate(detailed_systems(table), 1)}
+    plotted = names if numeric_axis(names) else names[:_MOST_PLOTTED]  # a curve has room for all
     shared = {
         "page": page,
         "table": table,
@@ -58,13 +59,12 @@ def page_html(page: Page) -> str:
         "columns": columns,
         "best": [max(own[at].merit for own in table.results.values()) for at in columns],
         "anchors": anchors,
-        "most_plotted": _MOST_PLOTTED,
+        "most_plotted": len(plotted),
         "verdict": verdict(table, page.lead_p),
     }
     with figures.page_style():
         plots = [
-            figures.scores_figure(table, names[:_MOST_PLOTTED], at, digits[at], f"scores-{at}")
-            for at in columns
+            figures.scores_figure(table, plotted, at, digits[at], f"scores-{at}") for at in columns
         ]
         frame = templates.get_template("page.html")
         empty = frame.render(shared, plots=plots, sections=[], linked=anchors)
