@@ -88,6 +88,17 @@ def test_json_agrees_with_align_however_the_files_are_cut(command, write_lines, 
     ]
 
 
+def test_later_rows_change_the_settings_as_they_do_a_score(command, write_lines):
+    said = ["the cat sat on the mat by the door of the house"] * 50_000 + ["今天天气很好"] * 20_000
+    heard = [text.replace("很", "真") for text in said]
+    files = write_lines("ref", said), "-i", write_lines("hyp", heard), "-m", "wer", "-f", "json"
+    found = json.loads(command("explain", *files)[1])
+    assert "tok:mixed" in found["signature"]
+    assert [list(error.values()) for error in found["errors"]] == [
+        ["substitution", "很", "真", 20_000]
+    ]
+
+
 def test_memory_does_not_grow_with_the_files(command, tmp_path):
     peaks = []
     for lines in 100_000, 300_000:

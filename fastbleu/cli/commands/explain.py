@@ -2,12 +2,12 @@
 
 import argparse
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import chain, takewhile
-from typing import Any
+from itertools import takewhile
+from typing import Any, TypeVar
 
 from fastbleu.analysis.error_summary import error_summaries, ids_of
 from fastbleu.analysis.explanation import explain
@@ -26,7 +26,7 @@ from fastbleu.cli.output import (
 from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.engine.file_chunks import inspected
 from fastbleu.engine.file_heads import Heads
-from fastbleu.engine.files import review_of_files
+from fastbleu.engine.files import are_rereadable, review_of_files
 from fastbleu.errors import InputError, check_integer, counted
 from fastbleu.inputs.align import align
 from fastbleu.limits import MAX_SHOWN_STEPS
@@ -39,11 +39,13 @@ from fastbleu.readers.formats.sources import sources_of
 from fastbleu.readers.io.blocks import note_absent
 from fastbleu.readers.io.cells import without_subwords
 from fastbleu.readers.io.locations import STDIN
-from fastbleu.reports.alignment import alignment_text
+from fastbleu.reports.alignment import ErrorSummary, alignment_text
 from fastbleu.reports.colour import Paint
 from fastbleu.reports.error_summary import summaries_csv, summaries_json, summary_text
 from fastbleu.reports.explanation import explanation_text
 from fastbleu.text.texts import Texts
+
+Outcome = TypeVar("Outcome")
 
 _NGRAMS, _EDITS = ("bleu", "overlap"), ("wer", "cer")
 _NAMES = (*_NGRAMS, *_EDITS)
@@ -78,18 +80,33 @@ def main(arguments: list[str]) -> int:
 
     review: Review[Any] = review_of_files([*ngrams, *rates], reading_from(args))
     with destination(args) as file:
-        paint = paint_for(file, args)
-        segments: Iterable[Segments] = _read(args, review) if from_files else _typed(args, review)
-        views = []
-        if not is_whole:
-            segments = [_picked(segments, args)] if picks else list(segments)
+        paint, views = paint_for(file, args), []
+        if is_whole:
+            summaries = _settled(
+                lambda: error_summaries(_read(args, review), review, args.worst, args.workers),
+                args,
+                review,
+            )
+        else:
+            segment = (
+                _settled(lambda: _picked(_read(args, review), args), args, review)
+                if picks
+                else _typed(args, review)
+            )
             if ngrams:
-                views.append(_ngrams(segments[0], review.metrics[0], review.metrics[1], paint))
+                views.append(_ngrams(segment, review.metrics[0], review.metrics[1], paint))
                 review = Review(review.metrics[2:])
+            summaries = error_summaries([segment], review, 1) if rates else []
         if rates:
-            views.append(_edits(segments, review, args, is_whole, paint))
+            views.append(_edits(summaries, args, is_whole, paint))
         print(with_warnings(args, "\n\n".join(views)), file=file)
     return 0
+
+
+def _settled(job: Callable[[], Outcome], args: argparse.Namespace, review: Review[Any]) -> Outcome:
+    """Files are read again if their later rows call for other settings, as when they are scored."""
+    can_repeat = are_rereadable([args.input or STDIN, *args.texts])
+    return review.until_settled(job) if can_repeat else job()
 
 
 def _ngrams(segment: Segments, bleu: BLEU, overlap: Overlap, paint: Paint) -> str:
@@ -99,17 +116,8 @@ def _ngrams(segment: Segments, bleu: BLEU, overlap: Overlap, paint: Paint) -> st
 
 
 def _edits(
-    segments: Iterable[Segments],
-    review: Review[Any],
-    args: argparse.Namespace,
-    is_whole: bool,
-    paint: Paint,
+    summaries: list[ErrorSummary], args: argparse.Namespace, is_whole: bool, paint: Paint
 ) -> str:
-    rest = iter(segments)
-    first = next(rest)  # the settings are chosen by now
-    summaries = error_summaries(
-        chain([first], rest), review, args.worst if is_whole else 1, args.workers
-    )
     if args.format in _WRITERS:
         return _WRITERS[args.format](summaries, args.top)
     if is_whole:
@@ -192,7 +200,7 @@ def _is_one_file(texts: list[str]) -> bool:
     return len(texts) == 1 and os.path.isfile(texts[0])  # noqa: PTH113 (text may be no legal path)
 
 
-def _typed(args: argparse.Namespace, review: Review[Any]) -> list[Segments]:
+def _typed(args: argparse.Namespace, review: Review[Any]) -> Segments:
     texts: list[str] = args.texts
     if len(texts) < 2:
         raise InputError(
@@ -206,7 +214,7 @@ def _typed(args: argparse.Namespace, review: Review[Any]) -> list[Segments]:
     if args.remove_bpe:
         texts = without_subwords(Texts.of(texts), args.remove_bpe).strings()
     references = [text for text in texts[1:] if text.strip() or args.blank_ref != "missing"]
-    return [Segments(review.admit(align(texts[:1], [references])), {}, [])]
+    return Segments(review.admit(align(texts[:1], [references])), {}, [])
 
 
 def _read(args: argparse.Namespace, review: Review[Any]) -> Iterator[Segments]:
