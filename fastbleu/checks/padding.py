@@ -64,20 +64,20 @@ def padded_side(
 
     A fault is `shared` only if the references show it by themselves, whatever a model wrote.
     """
-    sides = references, hypotheses
     alone = filling_runs([references.rows])
-    if not (runs := alone if _are_beyond_doubt(alone) else filling_runs([s.rows for s in sides])):
+    if shared := _are_beyond_doubt(alone, references.rows):
+        runs = alone
+    elif not (runs := filling_runs([references.rows, hypotheses.rows])):
         return None
-    first, side = runs[0], sides[runs[0].side]
-    problem, place, hint = (
-        padding_problem(first.token),
-        side.place(first.row),
-        cure(side, first.token),
-    )
-    in_references = 4 * sum(not run.side for run in runs) >= len(references.rows)
-    if in_references and _are_beyond_doubt(runs):
-        return Padding(problem, place=place, hint=hint, shared=runs is alone)
-    if _is_usual_padding(first.token) or _level_their_rows(runs):
+    token, side = runs[0].token, (references, hypotheses)[runs[0].side]
+    problem, place, hint = padding_problem(token), side.place(runs[0].row), cure(side, token)
+    # Hypotheses add to the signs only if they are padded to the references' widths.
+    widths = {run.row_size for run in alone if run.token == token}
+    if shared or _are_beyond_doubt(
+        [run for run in runs if run.row_size in widths], references.rows
+    ):
+        return Padding(problem, place=place, hint=hint, shared=shared)
+    if _is_usual_padding(token) or _level_their_rows(runs):
         return StrayToken(problem, place=place, hint=hint, shared=side.is_references)
     return None
 
@@ -114,20 +114,25 @@ def filling_runs(sides: Sequence[Sequence[Any]], *, in_array: bool = False) -> l
     return []
 
 
-def _are_beyond_doubt(runs: list[Run]) -> bool:
-    """Whether these runs are too regular for text that only happens to repeat a word."""
+def _are_beyond_doubt(runs: list[Run], references: Sequence[Any]) -> bool:
+    """Whether these runs are too regular for text that only happens to end in a repeated word."""
     if not runs:
         return False
-    token, rows = runs[0].token, len({run.rest for run in runs if run.rest})
-    longest = max(run.size for run in runs)
-    if _is_id(token):  # a plain 0 is a word in many vocabularies
-        least = _LONG_RUN - (rows > 1) - (token == 0)
-        return bool(token < 0 or (rows and longest >= least) or _level_their_rows(runs))
-    if token in _USUAL_PADDING:
+    token, is_id = runs[0].token, _is_id(runs[0].token)
+    if token != 0 and _is_usual_padding(token):
         return True
-    if _level_their_rows(runs):
-        return longest >= _LONG_RUN or rows >= ROWS_OF_A_BATCH
-    return longest >= _LONG_RUN and rows > 1 and len({run.row_size for run in runs}) == 1
+    if not is_id and any(token in run.rest for run in runs):
+        return False
+    texts, longest = len({run.rest for run in runs if run.rest}), max(run.size for run in runs)
+    # An id needs fewer signs than a word, and 0, the commonest padding, the fewest.
+    signs = (texts > 1) + is_id + (token == 0)
+    have_one_width = {run.row_size for run in runs} == {max(map(len, references))}
+    if have_one_width and _level_their_rows(runs) and (is_id or texts >= ROWS_OF_A_BATCH):
+        return True
+    if have_one_width:
+        return bool(texts and signs and longest > _LONG_RUN - signs)
+    long_runs = sum(run.size >= _LONG_RUN for run in runs if not run.side)
+    return texts > 1 and 2 * long_runs >= len(references)
 
 
 def _level_their_rows(runs: list[Run]) -> bool:

@@ -36,6 +36,9 @@ _ABOVE_CHANCE, _CLEAR_MATCH, _TYPICAL_MATCH = 0.08, 0.25, 0.4
 # A hypothesis belongs to a reference only if it is this many times as like it as like any other.
 _FAR_BETTER = 2
 
+# Matches in no one direction must be this many times as close as references are to each other.
+_ABOVE_TEMPLATES = 1.3
+
 # Rows under `_SHORTEST` bytes are often alike by chance, and rows of `_LONG_ROW` bytes seldom are.
 _SHORTEST, _LONG_ROW = 16, 64
 
@@ -180,8 +183,24 @@ class _Search:
             partners = others[favourites[sure]]
             tried = np.count_nonzero(sizes >= needed.size)
             if len(set(partners.tolist())) >= max(needed.fewest, needed.share * tried):
-                return self._described(segments[sure], partners)
+                shifts = np.unique(partners - segments[sure], return_counts=True)[1]
+                is_shift = 2 * shifts.max() > len(sure)
+                if is_shift or self._beat_templates(best[sure], tried, references):
+                    return self._described(segments[sure], partners)
         return None
+
+    def _beat_templates(self, matches: Floats, tried: int, references: _Openings) -> bool:
+        """Whether these matches beat those that the references find among themselves.
+
+        Where texts follow a few templates, even a guess is much like one of the references.
+        """
+        places = np.arange(len(references.starts))
+        first, second = self._nominated(references, references)
+        nearest = np.where(first == places, second, first)
+        likeness = self._likeness(references, references, places, nearest)
+        likeness = likeness[(likeness < 1) & (nearest != places)]
+        rival = np.quantile(likeness, 1 - len(matches) / tried / 2) if len(likeness) else 0
+        return bool(np.median(matches) >= min(_ABOVE_TEMPLATES * rival, (1 + rival) / 2))
 
     def _nominated(self, ours: _Openings, theirs: _Openings) -> Int64s:
         """`[2, N]`: for each row, the reference that is probably most like it, and the next."""

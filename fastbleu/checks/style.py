@@ -97,12 +97,20 @@ def _is_to_blame(sample: Sample, level: Callable[[str], str], fewest: float) -> 
         texts = hypothesis, " ".join(references)
         plain = [_words(_straight(_without_marks(text.lower()))) for text in texts]
         right, words = right + len(plain[0] & plain[1]), words + len(plain[1]) / len(references)  # type: ignore[assignment]
+        if not _are_alike(hypothesis, references, len(plain[0] & plain[1])):
+            continue
         ours, theirs = map(_words, texts)
         levelled = _words(level(texts[0]))
         for word in theirs - ours:
             gained += not level(word).strip() or not levelled.isdisjoint(level(word).split())
         gained += sum(not level(word).strip() for word in ours - theirs)
     return gained >= fewest and right >= max(_RIGHT_SHARE * words, 1)
+
+
+def _are_alike(hypothesis: str, references: list[str], shared_words: int) -> bool:
+    """Style explains nothing in a hypothesis that says something else, or runs on for ever."""
+    fewest = min(len(_words(_without_marks(text))) for text in references)
+    return 2 * shared_words >= fewest and len(hypothesis) <= 2 * max(map(len, references))
 
 
 def _words(text: str) -> set[str]:
