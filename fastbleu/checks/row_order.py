@@ -39,6 +39,9 @@ _FAR_BETTER = 2
 # Matches in no one direction must be this many times as close as references are to each other.
 _ABOVE_TEMPLATES = 1.3
 
+# Where references are much like each other, or very short, fewer matches than this are luck.
+_FEWEST_AMONG_TEMPLATES = 12
+
 # Rows under `_SHORTEST` bytes are often alike by chance, and rows of `_LONG_ROW` bytes seldom are.
 _SHORTEST, _LONG_ROW = 16, 64
 
@@ -198,9 +201,15 @@ class _Search:
         first, second = self._nominated(references, references)
         nearest = np.where(first == places, second, first)
         likeness = self._likeness(references, references, places, nearest)
-        likeness = likeness[(likeness < 1) & (nearest != places)]
+        # Repeated references explain only exact matches, as a guess from few answers makes.
+        typical = np.median(matches)
+        likeness = likeness[(nearest != places) & ((likeness < 1) | (typical == 1))]
         rival = np.quantile(likeness, 1 - len(matches) / tried / 2) if len(likeness) else 0
-        return bool(np.median(matches) >= min(_ABOVE_TEMPLATES * rival, (1 + rival) / 2))
+        are_short = np.median(references.sizes) * self._symbol_size < 2 * _SHORTEST
+        is_easy = rival >= _CLEAR_MATCH or (are_short and typical <= 2 * _CLEAR_MATCH)
+        if is_easy and len(matches) < _FEWEST_AMONG_TEMPLATES:
+            return False
+        return bool(typical > min(_ABOVE_TEMPLATES * rival, (1 + rival) / 2))
 
     def _nominated(self, ours: _Openings, theirs: _Openings) -> Int64s:
         """`[2, N]`: for each row, the reference that is probably most like it, and the next."""

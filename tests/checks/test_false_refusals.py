@@ -9,7 +9,9 @@ from tests.support.every_metric import EVERY_METRIC
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastbleu.InputWarning")
 
-WORDS = ["the", "a", "we", "they", "it", "of", "to", "in", "on", "and", "was", "is", "not", "river", "train", "old", "new", "late", "home", "bridge", "city", "walked", "said", "saw", "took", "morning", "water", "people", "night", "small", "under", "with"]
+_PROSE = """the a we they it of to in on and was is not river train old new late home bridge city
+walked said saw took morning water people night small under with"""
+WORDS = _PROSE.split()
 
 
 def words(rng, fewest=4, most=14):
