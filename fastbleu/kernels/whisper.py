@@ -9,7 +9,7 @@ import numpy as np
 from fastbleu.kernels.character_classes import EDGE_BYTE
 from fastbleu.kernels.literals import is_small, literal_size
 from fastbleu.kernels.number_words import CARDINALS, packed
-from fastbleu.kernels.runtime.jit import Bytes, BytesOut, inline
+from fastbleu.kernels.runtime.jit import ZERO, Bytes, BytesOut, inline
 from fastbleu.kernels.streams import (
     BLANK,
     DECIMAL,
@@ -125,7 +125,7 @@ def spell_halves(text: Bytes, at: int, classes: Bytes, out: BytesOut, size: int)
     """
     if not _ends_half(text, at + 1, classes):
         return _kept(text, at, at + 1, out, size)
-    start, size = at + 1 - _AND_A_HALF, put(out, size + 1 - _AND_A_HALF, np.int64(_SPACE))
+    start, size = at + 1 - _AND_A_HALF, put(out, size + 1 - _AND_A_HALF, ZERO + _SPACE)
     first = last = start - int(text[start - 1] == _SPACE)
     if text[last - 1] == EDGE_BYTE or _ends_half(text, last, classes):
         return at + 1, size

@@ -75,4 +75,4 @@ class Aligner(NamedTuple):
 
 
 def _is_empty(counts: Int64s) -> Array:
-    return ~counts[:, :3].any(axis=1)  # type: ignore[return-value]
+    return ~counts[:, :3].any(axis=1)

@@ -5,7 +5,7 @@ length, and the last three to the edit distance.
 """
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fastbleu.arrays import Array, Floats, Int64s
+from fastbleu.checks.findings import Caveat, Finding
 from fastbleu.checks.style import other_style, uncounted_spaces
 from fastbleu.checks.writing import Writing
 from fastbleu.errors import check_choice
@@ -118,6 +119,11 @@ class ErrorRate(TextMetric[ErrorRateResult]):
         # With no reference word at all, jiwer's rate is the number of insertions.
         rates: Floats = (missed + insertions) / np.maximum(hits + missed, 1)
         return 100 * rates
+
+    def caveats(self, sums: Array) -> Iterator[Finding]:
+        if self.skip_empty and not sums.any():
+            problem = "every reference is empty and was skipped, so the score of 0 means nothing"
+            yield Caveat(problem, shared=True)
 
     def details(self, rows: Array, sentences: bool) -> Template:
         return "(hits = %d sub = %d del = %d ins = %d)", list(rows.T)

@@ -55,10 +55,11 @@ class ErrorSummary(NamedTuple):
 def alignment_text(summary: ErrorSummary, paint: Paint) -> str:
     """For the summary of a single segment."""
     (segment,) = summary.segments
+    empty = "the reference is" if summary.result.metric.skip_empty else "both sides are"
     title = paint("Alignment", "bold") + which_reference(segment)
     steps = steps_text(segment.steps, summary.separator, paint)
     return "\n".join(
-        [title, steps or labelled("", "(both sides are empty)"), "", *score_lines(summary, paint)]
+        [title, steps or labelled("", f"({empty} empty)"), "", *score_lines(summary, paint)]
     )
 
 

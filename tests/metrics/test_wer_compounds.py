@@ -126,6 +126,11 @@ def test_a_segment_with_an_empty_reference_keeps_its_place_and_counts_nothing(fu
     assert fb.align(ours, theirs, result.metric)[0] == []
 
 
+def test_nothing_counted_is_no_perfect_score():
+    with pytest.warns(fb.InputWarning, match="every reference is empty"):
+        fb.wer(["a", "b"], ["", " "], skip_empty=True)
+
+
 def test_the_flags_the_signature_and_pickles(command, write_lines):
     files = write_lines("ref", ["white paper", ""]), "-i", write_lines("hyp", ["whitepaper", "x"])
     flags = "-m", "wer", "--wer-merge-compounds", "--wer-skip-empty", "-f", "text"
