@@ -14,8 +14,7 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
 import fastbleu as fb
-from fastbleu.matching import edits
-from fastbleu.metrics import wer
+from fastbleu.matching import alignments, edits
 from tests.support import generated
 
 quietly = pytest.mark.filterwarnings("ignore::fastbleu.InputWarning")
@@ -185,7 +184,7 @@ def test_an_hour_of_speech_needs_linear_memory_and_can_be_interrupted(monkeypatc
 def test_a_segment_past_the_limit_is_refused_by_its_number(monkeypatch):
     with pytest.raises(fb.InputError, match=r"segment 2: CER .* 1,000,001 .* past the limit"):
         fb.cer(["a", "a" * 1_000_001], ["a", "b" * 1_000_000])
-    monkeypatch.setattr(wer, "MAX_EDIT_CELLS", 12)
+    monkeypatch.setattr(alignments, "MAX_EDIT_CELLS", 12)
     assert fb.wer(["a b c"] * 9, [["a b", "c d"]] * 9).score == 50
     for refused in (
         lambda: fb.wer(["a b c"], [["a b", "c d e"]]),
