@@ -92,9 +92,11 @@ def bleu(
     """Corpus and sentence BLEU from 0 to 100, equal to sacrebleu's. `score` describes the input.
 
     tokenize: a tokenizer's name, or a function from a string to its tokens. For strings only.
+        "auto" chooses by the script of the references.
     weights: one for each order, in place of equal ones; their number sets `max_order`.
     smooth: "exp", "floor" (`smooth_value` 0.1), "add-k" (`smooth_value` 1) or "none".
-    effective_order: leave out orders with no n-gram. None means only for sentence scores.
+    effective_order: leave out orders with no n-gram. None means for sentence scores, and for a
+        corpus whose references are all shorter than the order.
     ref_length: of several references, the "closest" in length or the "shortest".
     variant: "evaluate" or "coco" gives that scorer's formula, still from 0 to 100.
     """
@@ -168,6 +170,8 @@ def ter(
 ) -> TERResult:
     """Translation edit rate: edits and moves for each 100 reference words, equal to sacrebleu's.
 
+    tokenize: "tercom", or "mixed" to cut scripts without spaces by character. "auto" chooses by
+        the references, and for Chinese and Japanese turns on `normalized` and `asian_support`.
     normalized: split punctuation from words, as Tercom does. `normalize` is a Unicode form.
     no_punct: delete the marks . , ? : ; ! " ( )
     asian_support: extend `normalized` and `no_punct` to Chinese and Japanese.
@@ -197,8 +201,9 @@ def rouge(
         captions, whose words are those of "ptb".
     stem: compare Porter stems.
     tokenize: "ascii" keeps a-z and digits, and "unicode" every script; or a function.
+        "auto" chooses by the references.
     sentence_break: a marker that ends a sentence for Lsum, as a line feed does.
-    split_sentences: for Lsum, also end a sentence at its stop.
+    split_sentences: for Lsum, also end a sentence at its stop. None: if the references need it.
     """
     return _score(ROUGE, **locals())
 

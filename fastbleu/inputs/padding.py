@@ -10,8 +10,10 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Array, Int64s, as_array, ranges
+from fastbleu.checks.collector import Collector
+from fastbleu.checks.findings import Fault
 from fastbleu.checks.padding import Padding, filling_runs, padding_problem
-from fastbleu.errors import InputError, Place, check_integer, warn
+from fastbleu.errors import InputError, Place, check_integer
 from fastbleu.parallel import even_chunks, for_each
 from fastbleu.text.tokens import TokenGrid, Tokens, signed
 
@@ -35,7 +37,7 @@ def padded(
 
     First `skip` columns are dropped, then the ids where `mask` is 0, then the runs of `pad_id` at
     both ends. A row stops before its first `eos_id`, or after it with `keep_eos`. `lengths` means
-    right padding and replaces `pad_id` and `eos_id`; it counts from column 0, as an attention
+    right padding and replaces `pad_id`; it counts from column 0, as an attention
     mask's sum does. `unk_id` counts as a token but matches nothing. Each id may be several.
 
     Rows that look padded are refused if nothing says where the tokens are, unless `as_is`.
@@ -51,7 +53,8 @@ def padded(
         if mask is not None:
             raise InputError("mask= and lengths= both say where the tokens are", hint="give one")
         if eos_id is not None:
-            warn("lengths= replaces eos_id=, so tokens after an end id are scored: give only one")
+            problem = "lengths= replaces eos_id=, so tokens after an end id would be scored"
+            Collector(as_is=as_is).report([Fault(problem, hint="give only one")])
         named: tuple[int, ...] = ()
         found = _checked_lengths(lengths, array.shape)
         if skip:

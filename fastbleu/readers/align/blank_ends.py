@@ -7,6 +7,7 @@ that is read by itself, they are ignored, with a note.
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
+from fastbleu.checks.findings import Note
 from fastbleu.errors import counted, warn
 from fastbleu.readers.formats.base import Source
 from fastbleu.readers.io.blocks import Block
@@ -57,4 +58,4 @@ def cut_to(name: str, texts: Texts, length: int) -> Texts | None:
 
 def note_blank_lines(name: str, count: int) -> None:
     if count > 0:
-        warn(f"ignored {counted(count, 'blank line')} after the last segment of {name}")
+        warn(Note(f"ignored {counted(count, 'blank line')} after the last segment of {name}"))
