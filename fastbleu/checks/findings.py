@@ -82,6 +82,10 @@ class Repair(Finding):
 class Fault(Finding):
     """The score would be wrong, and the input could mean several things. `hint` has the ways on."""
 
+    def as_caveat(self) -> Caveat:
+        """For a fault of only a small part of the input."""
+        return Caveat(self.problem, place=self.place, hint=self.hint, shared=self.shared)
+
     def error(self) -> InputError:
         literal = Hint("as_is=True scores it as it stands", "--as-is scores it as it stands")
         hints = self.hint if isinstance(self.hint, Hint) else (self.hint, self.hint)

@@ -157,8 +157,10 @@ class Review(Collector, Generic[Settings]):
         doubles = first.bit_length() < (first + len(corpus)).bit_length()
         is_due = first < SAMPLED_SEGMENTS or doubles or len(corpus) >= _LARGE_BATCH
         found = self._sampled(corpus, SAMPLED_SEGMENTS) if is_due else []
-        if first and len(corpus) < min(first + 1, _SMALL_BATCH):
-            found = [finding for finding in found if not isinstance(finding, Fault)]
+        if len(corpus) < first + (len(corpus) < _SMALL_BATCH):  # too few of all to be a habit
+            faults = [finding for finding in found if isinstance(finding, Fault)]
+            found = [finding for finding in found if finding not in faults]
+            found += [fault.as_caveat() for fault in faults if len(corpus) >= _SMALL_BATCH]
         corpus = self._checked(corpus, found, None, True)
         self.empties = self.empties.plus(Empties.of(corpus, self.choice.counting))
         return corpus

@@ -1,5 +1,6 @@
 """Transcripts whose two sides differ in style, so that an error rate would count right words."""
 
+import math
 import re
 from collections.abc import Callable
 
@@ -20,8 +21,8 @@ _STRAY_SHARE, _USUAL_SHARE = 1 / 20, 1 / 4
 # Style is to blame only if this share of the words are right apart from it. Else nothing is right.
 _RIGHT_SHARE = 1 / 4
 
-# An apostrophe is rare, so it must cost this share of the words to be worth a refusal.
-_APOSTROPHE_SHARE = 1 / 100
+# It must also cost this share of the words. In a few rows, chance alone leaves out a mark or two.
+_COSTLY_SHARE, _COSTLY_IN_A_FEW_ROWS, _FEW_ROWS = 1 / 100, 1 / 5, 3
 
 
 class OtherStyle(Fault):
@@ -72,8 +73,7 @@ def _other_apostrophe(sample: Sample) -> str | None:
     ours, theirs = (
         set(re.findall(r"(?<=\w)['’](?=\w)", " ".join(one.rows))) for one in sample.sides
     )
-    fewest = max(1, _APOSTROPHE_SHARE * sample.text.count(" ") / 2)
-    if len(ours) == len(theirs) == 1 and ours != theirs and _is_to_blame(sample, _straight, fewest):
+    if len(ours) == len(theirs) == 1 and ours != theirs and _is_to_blame(sample, _straight, 1):
         return f"an apostrophe is {min(ours)} in the hypotheses and {min(theirs)} in the references"
     return None
 
@@ -90,13 +90,13 @@ def _side_without(sample: Sample, has_feature: Callable[[str], object]) -> tuple
     return (ours, theirs) if shares[0] < shares[1] else (theirs, ours)
 
 
-def _is_to_blame(sample: Sample, level: Callable[[str], str], fewest: float) -> bool:
+def _is_to_blame(sample: Sample, level: Callable[[str], str], fewest: int) -> bool:
     """Whether the sides say much the same, and `fewest` more words match once they are `level`."""
-    gained = right = words = 0
+    gained, right, words = 0, 0, 0.0
     for hypothesis, references in sample.segments:
         texts = hypothesis, " ".join(references)
         plain = [_words(_straight(_without_marks(text.lower()))) for text in texts]
-        right, words = right + len(plain[0] & plain[1]), words + len(plain[1]) / len(references)  # type: ignore[assignment]
+        right, words = right + len(plain[0] & plain[1]), words + len(plain[1]) / len(references)
         if not _are_alike(hypothesis, references, len(plain[0] & plain[1])):
             continue
         ours, theirs = map(_words, texts)
@@ -104,6 +104,8 @@ def _is_to_blame(sample: Sample, level: Callable[[str], str], fewest: float) -> 
         for word in theirs - ours:
             gained += not level(word).strip() or not levelled.isdisjoint(level(word).split())
         gained += sum(not level(word).strip() for word in ours - theirs)
+    is_few = len(sample.hypotheses.rows) <= _FEW_ROWS
+    fewest = max(fewest, math.ceil(words * (_COSTLY_IN_A_FEW_ROWS if is_few else _COSTLY_SHARE)))
     return gained >= fewest and right >= max(_RIGHT_SHARE * words, 1)
 
 

@@ -77,3 +77,13 @@ def test_a_real_recognizer():
     assert fb.wer(ours, theirs).score < 40
     with pytest.raises(fb.InputError, match="upper case"):
         fb.wer([text.upper() for text in ours], theirs)
+
+
+def test_a_small_later_batch_in_another_style_does_not_stop_an_accumulator():
+    total, loud = fb.Accumulator(fb.WER()).update(WRITTEN, WRITTEN), list(map(str.upper, WRITTEN))
+    total.update(loud[:1], WRITTEN[:1])
+    with pytest.warns(fb.InputWarning, match="upper case"):
+        total.update(loud[:10], WRITTEN[:10])
+    with pytest.raises(fb.InputError, match="upper case"):
+        total.update(loud * 2, WRITTEN * 2)
+    assert total.segments == 51

@@ -85,8 +85,9 @@ def test_each_side_has_its_own_padding():
 
 def test_lengths_count_from_the_first_column():
     assert rows_of(fb.padded(ROWS, lengths=[6, 1], skip=2)) == [[7, 8, 9, 0], []]
-    with pytest.warns(fb.InputWarning, match="lengths= replaces eos_id="):
-        assert rows_of(fb.padded(ROWS, lengths=[3, 3], eos_id=6)) == [[5, 6, 7]] * 2
+    with pytest.raises(fb.InputError, match="lengths= replaces eos_id="):
+        fb.padded(ROWS, lengths=[3, 3], eos_id=6)
+    assert rows_of(fb.padded(ROWS, lengths=[3, 3], eos_id=6, as_is=True)) == [[5, 6, 7]] * 2
 
 
 @pytest.mark.parametrize("shape", [(0, 4), (0, 0), (2, 0)])
