@@ -115,6 +115,7 @@ def check_flags(arguments):
 
 
 @every_page
+@pytest.mark.filterwarnings("ignore::fastbleu.checks.findings.Note")
 def test_examples(page, tmp_path, monkeypatch):
     blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
     shutil.copytree(ROOT / "scripts/example", tmp_path, dirs_exist_ok=True)

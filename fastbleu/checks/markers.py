@@ -88,7 +88,7 @@ def stray_marker(sample: Sample) -> Finding | None:
         faults = [found for found in marked if isinstance(found, Fault)]
         if found := next(filter(None, faults + marked), None):
             return found
-    return padded_side(*map(_split, sample.sides)) if sample.is_from_a_corpus else None
+    return padded_side(_split(ours), _split(theirs)) if sample.is_from_a_corpus else None
 
 
 def _are_meant_as_pieces(sample: Sample) -> bool:

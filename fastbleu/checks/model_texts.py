@@ -10,10 +10,10 @@ import numpy as np
 
 from fastbleu.arrays import Int64s, offsets_of
 from fastbleu.checks.findings import Caveat, Fault, Finding
+from fastbleu.checks.writing import Census, may_be_unspaced
 from fastbleu.errors import Hint, Option, Place, counted
 from fastbleu.matching.hash_tables import Lexicon
 from fastbleu.text.texts import Texts
-from fastbleu.tokenizers.scripts import tokenizer_for_unspaced
 
 _SAMPLED_TEXTS, _SAMPLED_WORDS, _SAMPLED_BYTES = 50, 1000, 200
 
@@ -120,7 +120,9 @@ def markers(sample: WordSample) -> Finding | None:
 
 def unspaced(sample: WordSample) -> Finding | None:
     text = " ".join(sample.words)
-    if not sample.from_strings or _WORD_START in text or not tokenizer_for_unspaced(text):
+    if not sample.from_strings or _WORD_START in text or not may_be_unspaced(text):
+        return None
+    if not Census.of_strings(list(map(" ".join, sample.rows.values()))).is_mostly_uncut:
         return None
     return Fault(
         "the script has no spaces, so whole phrases count as one word",

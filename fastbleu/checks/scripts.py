@@ -30,8 +30,7 @@ def unspaced_words(sample: Sample) -> Finding | None:
     if not writing.is_cut:
         problem = "the text is in a script without spaces, so whole phrases count as one word"
         return Caveat(problem, hint=hint, shared=True)
-    ours = Census.of_strings(sample.hypotheses.rows)
-    if 2 * ours.uncut <= ours.rows or ours.uncut <= ours.cut:
+    if not Census.of_strings(sample.hypotheses.rows).is_mostly_uncut:
         return None
     return Fault(
         "the references are cut into words, but the hypotheses are not, so few words would match",

@@ -188,6 +188,10 @@ class Census(Stored):
         return Writing(self._script(1), self.cut > self.uncut, self._runs_on(1))
 
     @property
+    def is_mostly_uncut(self) -> bool:
+        return 2 * self.uncut > self.rows
+
+    @property
     def tolerable(self) -> list[Writing]:
         """The writings whose settings give a true score here, though they may not be the best."""
         scripts = {self._script(doubt) for doubt in (1 / _BENEFIT_OF_DOUBT, 1, _BENEFIT_OF_DOUBT)}
