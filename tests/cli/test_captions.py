@@ -34,9 +34,9 @@ def records(pairs):
     ]
 
 
-def in_python(images, **options):
+def in_python(images):
     sides = ([side[image] for image in images] for side in (RESULTS, REFERENCES))
-    return pytest.approx([result.score for result in fb.score(*sides, METRICS, **options)])
+    return pytest.approx([result.score for result in fb.score(*sides, METRICS)])
 
 
 def by_pycocoevalcap(hypotheses, references):
@@ -85,6 +85,11 @@ def test_results_for_some_images_take_their_frequencies_from_those(files, table,
     assert table(*arguments, "--missing", "skip") == in_python([9, 42])
 
 
+def test_whole_numbers_with_a_point_are_ids_and_a_null_can_be_missing(files, table):
+    results = records([(9.0, RESULTS[9]), (42.0, RESULTS[42]), (7, None)])
+    assert table(*files(results), "--missing", "skip") == in_python([9, 42])
+
+
 def test_an_annotation_file_is_a_corpus(files, command):
     arguments = files(records(RESULTS.items())[:1])
     more = "--missing", "skip", "-m", "cider", "--cider-corpus", arguments[0], "-bw9"
@@ -106,7 +111,7 @@ def test_one_flag_names_the_tokenizer_of_all_six(files, command):
     ("results", "message"),
     [
         ([*records(RESULTS.items()), {"image_id": 9, "caption": "again"}], "'9'"),
-        ([*records(RESULTS.items())[:2], {"image_id": 7, "caption": None}], "record 3 is not"),
+        ([*records(RESULTS.items())[:2], {"image_id": 7, "caption": None}], "3 has no caption"),
         ([*records(RESULTS.items())[:2], {"caption": "a"}], "record 3 is not"),
         ({"9": "a cat"}, "neither a list"),
     ],

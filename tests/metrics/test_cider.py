@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+import unicodedata
 from dataclasses import replace
 
 import numpy as np
@@ -104,6 +105,16 @@ def test_every_shape_of_corpus_gives_the_same_frequencies():
     assert len({fb.CIDEr(corpus=c, tokenize="none") for c in (REFERENCES, lists, streams)}) == 1
     single = FIRST, iter(FIRST), list(map(str.split, FIRST)), [[text, None] for text in FIRST]
     assert len({fb.CIDEr(corpus=c, tokenize="none") for c in single}) == 1
+
+
+def test_frequencies_are_those_of_the_repaired_references(write_lines):
+    composed = [f"café {text}" for text in FIRST]
+    decomposed = [unicodedata.normalize("NFD", text) for text in composed]
+    outputs = [f"café {text}" for text in OUTPUTS]
+    expected = fb.cider(outputs, composed).score
+    assert fb.cider(outputs, decomposed).score == expected
+    files = write_lines("outputs", outputs), write_lines("references", decomposed)
+    assert fb.score_files(*files, [fb.CIDEr()])[0].score == expected
 
 
 def test_an_unknown_id_matches_nothing():

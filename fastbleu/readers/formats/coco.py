@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from fastbleu.errors import Hint, InputError
-from fastbleu.readers.formats.base import FileFormat, Source
+from fastbleu.readers.formats.base import IF_ABSENT, FileFormat, Source
 from fastbleu.readers.formats.lines_with_ids import with_ids
 from fastbleu.readers.io.blocks import Blocks, held_blocks
 from fastbleu.readers.io.line_reader import LineReader, whole_text
@@ -30,11 +30,16 @@ def _blocks(source: Source, shard: Shard, size: int) -> Blocks:
     for number, record in enumerate(_records(source, shard.name, text), 1):
         fields = record if isinstance(record, dict) else {}
         image, caption = fields.get("image_id"), fields.get("caption")
-        if caption is None and "caption" in fields and source.reading.missing != "error":
-            continue
-        if type(image) not in (int, str) or not isinstance(caption, str):
+        if isinstance(image, float) and image.is_integer():  # as pandas may write it
+            image = int(image)
+        if type(image) not in (int, str) or not isinstance(caption, str | None):
             problem = f"{shard.name}, record {number:,} is not a caption such as {_EXAMPLE}"
             raise InputError(problem, hint=_hint(source))
+        if caption is None:
+            if source.reading.missing != "error":
+                continue
+            hint = IF_ABSENT if source.has_hypotheses else None
+            raise InputError(f"{shard.name}, record {number:,} has no caption", hint=hint)
         ids.append(str(image))
         captions.append(caption)
     yield from held_blocks(with_ids(source, Texts.of(ids), Texts.of(captions)))
