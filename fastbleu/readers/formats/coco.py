@@ -38,8 +38,8 @@ def _blocks(source: Source, shard: Shard, size: int) -> Blocks:
         if caption is None:
             if source.reading.missing != "error":
                 continue
-            hint = IF_ABSENT if source.has_hypotheses else None
-            raise InputError(f"{shard.name}, record {number:,} has no caption", hint=hint)
+            ways_on = IF_ABSENT if source.has_hypotheses else None
+            raise InputError(f"{shard.name}, record {number:,} has no caption", hint=ways_on)
         ids.append(str(image))
         captions.append(caption)
     yield from held_blocks(with_ids(source, Texts.of(ids), Texts.of(captions)))
