@@ -15,6 +15,12 @@ find_python() {
     return 1
 }
 
+# One requirement on each line, for a Python that is to run the checkout without installing it.
+dependencies() {
+    "$(find_python)" -c 'import sys, tomllib
+print(*tomllib.load(sys.stdin.buffer)["project"]["dependencies"], sep="\n")' <"$root/pyproject.toml"
+}
+
 # Speaks only on stderr and leaves stdin unread, so that the scripts work inside a pipeline.
 prepare() {
     local extras=$1 extra missing= python

@@ -2,14 +2,16 @@
 
 import ast
 import os
+import re
 import shutil
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
 
 import fastbleu as fb
-from fastbleu.kernels.runtime import cache
+from fastbleu.kernels.runtime import building, cache, machine
 from tests.support.command import fastbleu
 from tests.support.programs import output, start
 
@@ -161,18 +163,70 @@ def test_ctrl_c_ends_a_wait_for_compilation_and_a_fork_does_not_inherit_it(tmp_p
     assert output(start(program, NUMBA_CACHE_DIR=tmp_path)) == "4"
 
 
-def test_every_kernel_loads_without_numba(command):
+def test_after_compile_no_kernel_or_constant_needs_numba_or_a_place_to_write(command):
     from fastbleu.kernels.runtime.jit import every_kernel
 
     names = [kernel.name for kernel in every_kernel()]
     assert command("compile")[1] == f"{len(set(names))} kernels are ready\n"
+    sources = (path.read_text("utf-8") for path in Path(fb.__file__).parent.rglob("*.py"))
+    used = set(re.findall(r"(?<![.\w])kernels\.(\w+\.\w+)", "".join(sources)))
+    assert "ngram_masks.MAX_ORDER" in used
     program = f"""
         import operator, sys
         from fastbleu import kernels
-        from fastbleu.kernels.runtime import compile_listeners
-        for name in {names}:
-            operator.attrgetter(name)(kernels).load()
-            assert "numba" not in sys.modules, name
+        from fastbleu.kernels.runtime import cache
+        cache.write = None
+        for name in {[*names, *used, "logits.BLOCK"]}:
+            found = operator.attrgetter(name)(kernels)
+            assert (type(found) is int or found.load()) and "numba" not in sys.modules, name
         print("loaded")
     """
     assert output(start(program)) == "loaded"
+
+
+@pytest.mark.parametrize("variable", [{"NUMBA_OPT": "0"}, {"NUMBA_DEBUGINFO": "1"}])
+def test_numbas_settings_for_debugging_do_no_harm_and_stay_set(variable, tmp_path):
+    program = """
+        from fastbleu.text.texts import Strings
+        size = Strings.locate(("abc",)).sizes[0]
+        from numba import config
+        print(size, config.OPT == 0 or config.DEBUGINFO_DEFAULT == 1)
+    """
+    assert output(start(program, NUMBA_CACHE_DIR=tmp_path, **variable)) == "3 True"
+
+
+@pytest.mark.skipif("x86-64-v3" not in machine.usable_levels(), reason="needs such a CPU")
+def test_a_wheels_kernels_load_only_where_they_hold(installed):
+    (built := installed / "fastbleu/kernels/built").mkdir()
+    building._build(built, "rows.add_rows")
+    features = [f"+{name}" for name in machine.portable_levels()["x86-64-v3"]]
+
+    def probe(**env):
+        shutil.rmtree(installed / "cache", ignore_errors=True)
+        found = output(start(PROBE, installed, NUMBA_CACHE_DIR=installed / "cache", **env))
+        assert (installed / "cache").exists() == (found == "5 compiled")
+        return found
+
+    assert probe() == probe(NUMBA_CPU_FEATURES=",".join(features)) == "5 loaded"
+    assert probe(NUMBA_CPU_FEATURES=",".join([*features, "-bmi2"])) == "5 compiled"
+    assert probe(NUMBA_BOUNDSCHECK=1) == "5 compiled"
+    for path in built.iterdir():
+        path.write_bytes(path.read_bytes()[:-9])
+    assert probe() == "5 compiled"
+
+
+def test_a_build_that_cannot_compile_and_an_editable_one_give_plain_wheels(write_lines, tmp_path):
+    pytest.importorskip("hatchling")
+    write_lines("numba.py", ["raise ImportError"])
+    root, path = Path(__file__).parents[2], os.pathsep.join(["scripts", str(tmp_path)])
+    program = f"""
+        import wheel_kernels as backend
+        assert any("numba" in name for name in backend.get_requires_for_build_wheel())
+        assert not any("numba" in name for name in backend.get_requires_for_build_editable())
+        print(backend.build_editable({str(tmp_path / "editable")!r}))
+        print(backend.build_wheel({str(tmp_path)!r}))
+    """
+    editable, wheel = output(start(program, root, PYTHONPATH=path)).split()
+    assert editable == wheel == f"fastbleu-{fb.__version__}-py3-none-any.whl"
+    with zipfile.ZipFile(tmp_path / wheel) as archive:
+        assert "fastbleu/kernels/rows.py" in archive.namelist()

@@ -1,12 +1,14 @@
 """A kernel's source to an object file that runs without Numba."""
 
+import contextlib
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, get_args
 
 import numba
 from llvmlite import binding as llvm
 from numba import types
+from numba.core.compiler_lock import global_compiler_lock
 
 from fastbleu.errors import InputError
 from fastbleu.kernels.runtime.entry import Version, entry_point, native_parameters
@@ -17,6 +19,7 @@ _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 # Without Numba's runtime a kernel cannot allocate, and in return pays for no reference counts.
 OPTIONS = {
     "_nrt": False,
+    "debug": False,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
     "no_cpython_wrapper": True,
@@ -25,6 +28,12 @@ OPTIONS = {
 
 def compiled(function: Callable[..., Any], holds_gil: bool) -> tuple[bytes, list[str]]:
     """The object file, with a version for each choice of types, and the symbols that it needs."""
+    module, symbols = linked(function, holds_gil)
+    return target_machine().emit_object(module), symbols
+
+
+def linked(function: Callable[..., Any], holds_gil: bool) -> tuple[Any, list[str]]:
+    """The same as an optimized LLVM module."""
     if numba.config.DISABLE_JIT:
         raise InputError(
             "NUMBA_DISABLE_JIT is set, so no kernel can be compiled",
@@ -38,7 +47,8 @@ def compiled(function: Callable[..., Any], holds_gil: bool) -> tuple[bytes, list
     dispatcher = numba.njit(**OPTIONS)(function)
     bodies, versions = [], []
     for signature in itertools.product(*parameters.values()):
-        dispatcher.compile(signature)
+        with _fully_optimized():
+            dispatcher.compile(signature)
         bodies.append(llvm.parse_assembly(dispatcher.inspect_llvm(signature)))
         returned = dispatcher.nopython_signatures[-1].return_type
         versions.append(Version(_checked_symbol(bodies[-1], signature), signature, returned))
@@ -54,7 +64,23 @@ def compiled(function: Callable[..., Any], holds_gil: bool) -> tuple[bytes, list
         elif value.name != METHOD and not value.name.startswith("llvm."):
             value.linkage = "internal"
     module.verify()
-    return target_machine().emit_object(module), _outside_symbols(needed)
+    return module, _outside_symbols(needed)
+
+
+@contextlib.contextmanager
+def _fully_optimized() -> Iterator[None]:
+    """Whatever NUMBA_OPT says: without optimization, a kernel keeps references into Numba.
+
+    The lock keeps the change from the user's own functions.
+    """
+    with global_compiler_lock:
+        numba.config.reload_config()  # compiling would do so, and undo the change
+        chosen = numba.config.OPT
+        numba.config.OPT = type(chosen)(3)
+        try:
+            yield
+        finally:
+            numba.config.OPT = chosen
 
 
 def _checked_symbol(body: Any, signature: tuple[Any, ...]) -> str:

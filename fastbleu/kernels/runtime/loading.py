@@ -65,9 +65,11 @@ class Kernel(Generic[Arguments, Returned]):
                 self._compiled = machine.link(code, symbols)
                 if not self._compiled:
                     raise OSError(f"the kernel {self.name} cannot be loaded: it needs {symbols}")
-                facts = {"symbols": symbols, "holds_gil": self.holds_gil}
-                cache.write(self.name, cache.Entry(facts, code))
+                cache.write(self.name, self.entry(code, symbols))
             return self._compiled
+
+    def entry(self, code: bytes, symbols: list[str]) -> cache.Entry:
+        return cache.Entry({"symbols": symbols, "holds_gil": self.holds_gil}, code)
 
 
 class CachedModule(ModuleType):

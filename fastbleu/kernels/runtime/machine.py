@@ -21,6 +21,10 @@ _new_function = ctypes.PYFUNCTYPE(
 )(("PyCFunction_NewEx", ctypes.pythonapi))
 
 
+_X86_V3 = "avx avx2 bmi bmi2 cx16 f16c fma lzcnt movbe popcnt sahf sse3 sse4.1 sse4.2 ssse3 xsave"
+_X86_V4 = f"{_X86_V3} avx512bw avx512cd avx512dq avx512f avx512vl"
+
+
 class Target(NamedTuple):
     triple: str
     cpu: str
@@ -40,11 +44,29 @@ def target() -> Target:
     return Target(llvm.get_process_triple(), cpu, features or "")
 
 
-def target_machine() -> Any:
+def portable_levels() -> dict[str, list[str]]:
+    """The kinds of CPU that a wheel has kernels for, the best first, with the features of each."""
+    if llvm.get_process_triple().startswith("x86_64"):
+        return {"x86-64-v4": _X86_V4.split(), "x86-64-v3": _X86_V3.split()}
+    return {"generic": []}
+
+
+@functools.cache
+def usable_levels() -> list[str]:
+    """Those that this CPU can run. There are none for a user who names a CPU to compile for."""
+    if "NUMBA_CPU_NAME" in os.environ:
+        return []
+    has = {feature[1:]: feature[0] == "+" for feature in target().features.split(",") if feature}
+    return [level for level, needed in portable_levels().items() if all(map(has.get, needed))]
+
+
+def target_machine(level: str | None = None) -> Any:
     """Set up as Numba sets up its own, so that code is made and loaded as on its tested paths."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     triple, cpu, features = target()
+    if level:
+        cpu, features = level, ""
     family = llvm.Target.from_triple(triple)
     relocation = {"x86": "static", "ppc": "pic"}.get(family.name[:3], "default")
     return family.create_target_machine(cpu, features, opt=3, reloc=relocation, jit=True)
