@@ -71,8 +71,8 @@ class Aligner(NamedTuple):
         if self.skip_empty:
             edits[_is_empty(counts)] = edits.max() + 1
         ranks = edits * len(counts) + np.arange(len(counts))
-        return np.minimum.reduceat(ranks, groups[:-1]) % len(counts)  # type: ignore[no-any-return]
+        return np.minimum.reduceat(ranks, groups[:-1]) % len(counts)
 
 
 def _is_empty(counts: Int64s) -> Array:
-    return ~counts[:, :3].any(axis=1)
+    return ~counts[:, :3].any(axis=1)  # type: ignore[return-value]
