@@ -188,7 +188,7 @@ class _Search:
             if len(set(partners.tolist())) >= max(needed.fewest, needed.share * tried):
                 shifts = np.unique(partners - segments[sure], return_counts=True)[1]
                 is_shift = 2 * shifts.max() > len(sure)
-                if is_shift or self._beat_templates(best[sure], tried, references):
+                if is_shift or self._beat_templates(best[sure], int(tried), references):
                     return self._described(segments[sure], partners)
         return None
 
