@@ -1,5 +1,5 @@
-"""The call shapes of sacrebleu, rouge-score and NLTK, as thin adapters."""
+"""The call shapes of sacrebleu, rouge-score, jiwer and NLTK, as thin adapters."""
 
 from fastbleu.compat.aliases import install
 
-__all__ = ["install", "nltk", "rouge_score", "sacrebleu"]
+__all__ = ["install", "jiwer", "nltk", "rouge_score", "sacrebleu"]

@@ -9,11 +9,11 @@ from pathlib import Path
 from types import ModuleType
 
 # Each package's name for `import`, and for pip.
-_PACKAGES = {"sacrebleu": "sacrebleu", "rouge_score": "rouge-score"}
+_PACKAGES = {"sacrebleu": "sacrebleu", "rouge_score": "rouge-score", "jiwer": "jiwer"}
 
 
 def install() -> None:
-    """Make `import sacrebleu` and `import rouge_score` give the adapters, in this process.
+    """Make `import sacrebleu`, `rouge_score` and `jiwer` give the adapters, in this process.
 
     Call it before importing the library that uses them: a module that has imported the real
     package keeps it. What an adapter lacks comes from the real package, if that is installed.

@@ -1,4 +1,4 @@
-"""`install()`, under clients that import sacrebleu and rouge-score. Each gets its own process."""
+"""`install()`, under clients that import the peers. Each gets its own process."""
 
 import json
 import subprocess
@@ -13,12 +13,13 @@ REFS = generated.sentences(20)
 DATA = f"refs, hyps = {REFS!a}, {generated.edited(REFS)!a}\n"
 INSTALL = "from fastbleu.compat import install\ninstall()\n"
 
-# As on a machine that has neither real package.
+# As on a machine that has none of the real packages.
 WITHOUT_PEERS = """
 import importlib.machinery as machinery
+PEERS = "sacrebleu", "rouge_score", "jiwer"
 find = machinery.PathFinder.find_spec
 machinery.PathFinder.find_spec = staticmethod(
-    lambda name, *rest: None if name in ("sacrebleu", "rouge_score") else find(name, *rest)
+    lambda name, *rest: None if name in PEERS else find(name, *rest)
 )
 """
 
@@ -160,4 +161,17 @@ found = [
     chrf.score, chrf.char_order, chrf.word_order, chrf.beta, ter.score, ter.num_edits,
     ter.ref_length,
 ]
+""")
+
+
+def test_the_calls_that_evaluate_makes_of_jiwer():
+    assert_same_under_both("""
+import jiwer
+import jiwer.transforms as tr
+assert not hasattr(jiwer, "compute_measures") and tr.Compose is jiwer.Compose
+assert jiwer.wer.__module__.startswith("fastbleu") == ("fastbleu" in __import__("sys").modules)
+found = [jiwer.process_words(refs, hyps).wer, jiwer.process_characters(refs, hyps).cer]
+for process in jiwer.process_words, jiwer.process_characters:
+    for one in map(process, refs, hyps):
+        found += [one.hits, one.substitutions, one.deletions, one.insertions]
 """)
