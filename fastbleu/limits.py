@@ -18,6 +18,10 @@ MAX_EDIT_CELLS = 10**12
 MAX_COMPOUND_CELLS = 10**10
 MAX_COMPOUND_LINKS = 1 << 22
 
+# With alternatives: the words of either side, and the hypothesis's times twice the groups.
+MAX_WORDS_WITH_ALTERNATIVES = 30_000
+MAX_ALTERNATIVE_CELLS = 4 * 10**7
+
 # The alignment of one segment, as text: the characters of a few hours of speech.
 MAX_SHOWN_STEPS = 1_000_000
 

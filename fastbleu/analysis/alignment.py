@@ -117,6 +117,8 @@ class AlignedChunk:
     """Some segments' alignments, as arrays. Python objects are made only for what is asked."""
 
     def __init__(self, corpus: Corpus, metric: ErrorRate) -> None:
+        if corpus.has_alternatives:
+            corpus = metric.with_alternatives_picked(corpus)
         sides = corpus.hypotheses, corpus.references
         pairs = aligned_pairs(*sides, corpus.groups, metric.unit, first=corpus.first)
         self.first, self.paths = corpus.first, metric.aligner.paths(pairs)

@@ -40,6 +40,7 @@ from fastbleu.reports.page.content import (
 from fastbleu.reports.page.rendering import page_html, require_libraries
 from fastbleu.reports.page.verdict import verdict
 from fastbleu.reports.sheet import Record
+from fastbleu.text.alternatives import no_choice
 from fastbleu.text.texts import Strings, Texts
 
 # Of one system's outputs, or of the references: about 200,000 sentences. Their n-grams take up to
@@ -274,6 +275,8 @@ def _tested(table: Table, workers: int | None) -> tuple[Table, float | None]:
 def _check_text(name: str, corpus: Corpus) -> None:
     if corpus.origin is not None:
         raise InputError("a report quotes text, so it needs strings, not tokens or ids")
+    if corpus.has_alternatives:
+        raise no_choice("a report")
     for whose, rows in ("the references", corpus.references), (name, corpus.hypotheses):
         if (size := int(rows.sizes.sum())) > MAX_REPORTED_SIZE:
             raise InputError(

@@ -61,7 +61,7 @@ def score_files(
     blank_ref: every blank reference is an "empty" one, as in sacrebleu, or a "missing" one.
         By default, one among a segment's others is missing.
     table_format: "jsonl", "csv", "tsv", "parquet" or "lines", where the suffix does not say; or
-        a format with ids, such as "fairseq", "nbest", "keyed", "trn", "sgml" or "xml".
+        a format with ids, such as "fairseq", "nbest", "keyed", "trn", "stm", "ctm" or "xml".
     quoting: "csv" or "none", for whether a cell of CSV or TSV may stand between quotes.
     hyp_format, ref_format, hyp_encoding, ref_encoding: `table_format` and `encoding` for one side.
     no_header: the columns of CSV or TSV are named "1", "2" and so on.

@@ -19,13 +19,15 @@ class Corpus:
     """Hypothesis i has the references from `groups[i]` to `groups[i + 1]`, at least one.
 
     Both sides are text, or both are comparable `Tokens`. `first` counts the segments that came
-    before these, for messages.
+    before these, for messages. `has_alternatives` says that references may hold the marks of
+    `text.alternatives`.
     """
 
     hypotheses: Rows
     references: Rows
     groups: Int64s
     first: int = 0
+    has_alternatives: bool = False
 
     def __len__(self) -> int:
         return len(self.hypotheses)
@@ -36,16 +38,18 @@ class Corpus:
             return self
         groups = self.groups[start : stop + 1]
         references = self.references[groups[0] : groups[-1]]
-        return Corpus(self.hypotheses[chunk], references, groups - groups[0], self.first + start)
+        sides = self.hypotheses[chunk], references
+        return Corpus(*sides, groups - groups[0], self.first + start, self.has_alternatives)
 
     def with_sides(self, hypotheses: Rows, references: Rows, groups: Int64s) -> "Corpus":
         """The same segments, rewritten."""
-        return Corpus(hypotheses, references, groups, self.first)
+        return Corpus(hypotheses, references, groups, self.first, self.has_alternatives)
 
     def take(self, segments: Array) -> "Corpus":
         counts = self.groups[segments + 1] - self.groups[segments]
         references = self.references[ranges(self.groups[segments], counts)]
-        return Corpus(self.hypotheses[segments], references, offsets_of(counts))
+        sides = self.hypotheses[segments], references
+        return Corpus(*sides, offsets_of(counts), has_alternatives=self.has_alternatives)
 
     @property
     def origin(self) -> Origin | None:

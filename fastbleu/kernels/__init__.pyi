@@ -1,5 +1,6 @@
 # The kernel modules, for type checkers. At run time each is a stand-in that reads the cache.
 from fastbleu.kernels import all_pairs as all_pairs
+from fastbleu.kernels import alternatives as alternatives
 from fastbleu.kernels import answers as answers
 from fastbleu.kernels import arpa as arpa
 from fastbleu.kernels import backoff as backoff

@@ -29,6 +29,7 @@ from fastbleu.metrics.needs import Need, answers, extra_cost, segment_answer
 from fastbleu.metrics.sums import GroupSums, column_sums
 from fastbleu.parallel import even_chunks, for_each
 from fastbleu.stored import Format, Stored, adding, dropping
+from fastbleu.text.alternatives import no_choice
 from fastbleu.text.tokens import Origin, Tokens
 from fastbleu.tokenizers.cleaning import Clean, settled, steps_of
 from fastbleu.tokenizers.steps import Extraction, Step
@@ -125,6 +126,10 @@ class Metric(Stored, ABC, Generic[Outcome]):
     def impossible(self, rows: Array) -> Array:
         """Flags the rows that no input could give, such as more matches than n-grams."""
         return np.zeros(len(rows), bool)
+
+    def with_alternatives_picked(self, corpus: Corpus) -> Corpus:
+        """Segments whose references have alternatives, with one wording of each."""
+        raise no_choice(self.name)
 
     def chosen(self, writing: Writing) -> Self:
         """The same metric, with the settings that were left alone made to suit such references."""
@@ -359,6 +364,10 @@ def statistics(
     chunk: Corpus, metrics: Sequence[TextMetric[Any]], cut_references: CutReferences | None = None
 ) -> list[Int64s]:
     """Each metric's rows for one chunk."""
+    if chunk.has_alternatives:
+        return [
+            statistics(metric.with_alternatives_picked(chunk), [metric])[0] for metric in metrics
+        ]
     ours, theirs, groups = sides = chunk.hypotheses, chunk.references, chunk.groups
     if isinstance(ours, Tokens) and isinstance(theirs, Tokens):
         return rows_from(metrics, partial(TokenPairs, ours, theirs, groups, chunk.first))

@@ -17,6 +17,8 @@ from fastbleu.checks.findings import Caveat, Finding
 from fastbleu.checks.style import other_style, uncounted_spaces
 from fastbleu.checks.writing import Writing
 from fastbleu.errors import check_choice
+from fastbleu.inputs.alternatives import with_closest_wordings
+from fastbleu.inputs.corpus import Corpus
 from fastbleu.matching.alignments import Aligner
 from fastbleu.matching.pairs import Pairs
 from fastbleu.metrics.base import Fields, Result, Source, Template, TextMetric
@@ -24,6 +26,7 @@ from fastbleu.metrics.flags import LOWERCASE, TEXT_FLAGS, Flag
 from fastbleu.metrics.needs import PairNeed
 from fastbleu.metrics.words import case_label
 from fastbleu.stored import adding
+from fastbleu.text.alternatives import no_choice
 from fastbleu.text.tokens import Origin
 from fastbleu.tokenizers.transcripts import TranscriptCharacters, TranscriptWords
 from fastbleu.tokenizers.units import Tokenizer, Unit
@@ -174,6 +177,11 @@ class WER(ErrorRate):
     @property
     def aligner(self) -> Aligner:
         return Aligner(self.name, self.skip_empty, self.merge_compounds)
+
+    def with_alternatives_picked(self, corpus: Corpus) -> Corpus:
+        if self.merge_compounds:
+            raise no_choice("WER with merged compounds")
+        return with_closest_wordings(corpus, self.unit)
 
     def choices(self, writing: Writing) -> dict[str, Any]:
         if self.tokenize != "auto":

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastbleu.arrays import Array, Floats, Int64s
+from fastbleu.inputs.alternatives import with_closest_wordings
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.matching.pairs import Pairs
 from fastbleu.metrics.base import Fields, Result, Source, TextMetric
@@ -35,6 +36,9 @@ class LengthRatio(TextMetric[Result[Any]]):
     @property
     def needs(self) -> tuple[PairNeed]:
         return (PairNeed(self.unit, _no_cost),)
+
+    def with_alternatives_picked(self, corpus: Corpus) -> Corpus:
+        return with_closest_wordings(corpus, self.unit)
 
     def rows(self, answers: Sequence[Pairs]) -> Int64s:
         (pairs,) = answers

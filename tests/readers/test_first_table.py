@@ -44,6 +44,10 @@ LINES = {
     "decoded": lines("utt-{i} {ours}", SHUFFLED),
     "ref.trn": lines("{theirs} (utt-{i})"),
     "hyp.trn": lines("{ours} (utt-{i})", SHUFFLED),
+    "ref.stm": lines("call A ann {i}.0 {i}.9 {theirs}"),
+    "hyp.ctm": [f"call A {i}.2 0.1 {word}" for i, text in enumerate(OURS) for word in text.split()],
+    "ref.srt": lines("{i}\n00:00:{i:02},000 --> 00:00:{i:02},900\n{theirs}\n"),
+    "hyp.vtt": ["WEBVTT\n", *lines("00:{i:02}.000 --> 00:{i:02}.900\n{ours}\n")],
     "test.xml": [
         '<dataset><doc id="a"><ref>',
         *segments(map(escape, REFERENCES)),
@@ -80,5 +84,6 @@ def test_the_command(command, line):
             save(name, LINES[name])
         elif name in TABLES:
             save_table(name.replace("/", "/part-0.parquet"), TABLES[name])
-    (expected,) = fb.score(OURS, REFERENCES, [fb.WER() if "wer" in words else fb.BLEU()])
+    sides = [[" ".join(side)] if "ref.srt" in words else side for side in (OURS, REFERENCES)]
+    (expected,) = fb.score(*sides, [fb.WER() if "wer" in words else fb.BLEU()])
     assert command(*words, "-b", "-w", 6)[:2] == (0, f"{expected.score:.6f}\n")

@@ -43,6 +43,7 @@ from fastbleu.reports.alignment import ErrorSummary, alignment_text
 from fastbleu.reports.colour import Paint
 from fastbleu.reports.error_summary import summaries_csv, summaries_json, summary_text
 from fastbleu.reports.explanation import explanation_text
+from fastbleu.text.alternatives import no_choice
 from fastbleu.text.texts import Texts
 
 Outcome = TypeVar("Outcome")
@@ -110,6 +111,8 @@ def _settled(job: Callable[[], Outcome], args: argparse.Namespace, review: Revie
 
 
 def _ngrams(segment: Segments, bleu: BLEU, overlap: Overlap, paint: Paint) -> str:
+    if segment.corpus.has_alternatives:
+        raise no_choice(bleu.name)
     sides = segment.corpus.hypotheses, segment.corpus.references
     (hypothesis,), references = (side.strings() for side in sides)  # type: ignore[union-attr]
     return explanation_text(explain(hypothesis, references, bleu, overlap), paint)

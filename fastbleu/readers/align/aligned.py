@@ -23,8 +23,8 @@ from fastbleu.readers.align.lengths import (
 from fastbleu.readers.align.saved_lists import SavedLists
 from fastbleu.readers.align.segment_ids import other_ids
 from fastbleu.readers.formats.base import Source
-from fastbleu.readers.formats.batches import readers_of
-from fastbleu.readers.formats.sources import taking_part
+from fastbleu.readers.formats.batches import cut_beside, readers_of
+from fastbleu.readers.formats.sources import leader_of, taking_part
 from fastbleu.readers.io.blocks import Block, Blocks, Cursor, copies, until_used
 from fastbleu.readers.io.cells import merged
 from fastbleu.readers.io.parsed import Parsed
@@ -43,8 +43,9 @@ class Segments:
     def of(parsed: Parsed, first: int = 0) -> "Segments":
         assert parsed.hypotheses is not None
         references, counts = merged(parsed.references)
+        groups = groups_of(counts, first)
         return Segments(
-            Corpus(parsed.hypotheses, references, groups_of(counts, first), first),
+            Corpus(parsed.hypotheses, references, groups, first, parsed.has_alternatives),
             parsed.kept,
             parsed.findings,
             None if parsed.labels is None else labels_in(parsed.labels),
@@ -112,6 +113,7 @@ def skips_absent(sources: Sequence[Source]) -> bool:
 def _in_step(
     sources: Sequence[Source], assignment: Assignment | None, workers: int | None
 ) -> Generator[FileChunk, None, None]:
+    sources = [cut_beside(source, sources[leader_of(sources)]) for source in sources]
     with ExitStack() as stack:
         readers = [stack.enter_context(closing(reader)) for reader in readers_of(sources)]
         if members := taking_part(sources):

@@ -50,7 +50,7 @@ class Waiting:
     """Rows like those of `model`, each with the number of its id. Row 0 is an absent one."""
 
     def __init__(self, model: Parsed) -> None:
-        self._model = model
+        self._model, self._has_alternatives = model, False
         self._numbers, self._absent = _Growing(np.int64), _Growing(np.bool_)
         self._columns = [_Column() for _ in model.columns]
         self._kept: dict[str, list[Any]] = {name: [] for name in model.kept}
@@ -72,6 +72,7 @@ class Waiting:
 
     def append(self, part: Parsed, numbers: Int64s) -> None:
         self._numbers.append(numbers)
+        self._has_alternatives |= part.has_alternatives
         self._absent.append(
             np.zeros(len(numbers), np.bool_) if part.absent is None else part.absent
         )
@@ -92,4 +93,5 @@ class Waiting:
             candidates=text.candidates,
             references=text.references,
             signed=model.signed,
+            has_alternatives=self._has_alternatives,
         )

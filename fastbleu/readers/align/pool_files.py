@@ -16,14 +16,13 @@ from fastbleu.arrays import Int64s, offsets_of
 from fastbleu.checks.collector import Collector
 from fastbleu.checks.lists import look_like_lists
 from fastbleu.errors import InputError, check_integer, counted
-from fastbleu.inputs.corpus import groups_of
 from fastbleu.inputs.pools import Pools
 from fastbleu.readers.align.aligned import chunks_of_files
 from fastbleu.readers.align.blank_ends import cut_to
 from fastbleu.readers.align.lengths import no_segments
 from fastbleu.readers.align.passes import pass_in_step
 from fastbleu.readers.align.segment_ids import numbered, other_ids, repeated_id, shown
-from fastbleu.readers.align.whole_files import all_rows, decoder_order, whole
+from fastbleu.readers.align.whole_files import all_rows, decoder_order, plain_references, whole
 from fastbleu.readers.formats.base import Source
 from fastbleu.readers.formats.batches import blocks_of
 from fastbleu.readers.formats.json_lines import JSON_LINES
@@ -31,7 +30,7 @@ from fastbleu.readers.formats.json_values import NotJsonError
 from fastbleu.readers.formats.sources import hypothesis_source, reference_sources
 from fastbleu.readers.formats.tables import WHOLE_RECORD
 from fastbleu.readers.io.blocks import note_absent
-from fastbleu.readers.io.cells import Cells, joined, last_filled, merged, whole_numbers
+from fastbleu.readers.io.cells import Cells, joined, last_filled, whole_numbers
 from fastbleu.readers.io.locations import Location
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.readers.options import Reading
@@ -127,13 +126,8 @@ def _pool_file(source: Source, parsed: Parsed) -> PoolFile:
         source.name,
         pools,
         whole_numbers(ids) if ids is not None and source.is_ranked else ids,
-        references=_grouped(parsed.references) if parsed.references else None,
+        references=plain_references(parsed) if parsed.references else None,
     )
-
-
-def _grouped(references: list[Cells]) -> tuple[Texts, Int64s]:
-    texts, counts = merged(references)
-    return texts, groups_of(counts)
 
 
 def _as_lists(source: Source) -> Source:

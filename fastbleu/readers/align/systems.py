@@ -53,7 +53,7 @@ class _Alignment:
         shared = reference_sources(references, reading) if references else []
         column = reading.group_by
         in_shared = reading.groups is not None or (
-            column and any(s.is_table and not lacks_column(s, column) for s in shared)
+            column and any(_may_have(source, column) for source in shared)
         )
         self.shared = with_columns(
             shared, reading if in_shared else replace(reading, group_by=None)
@@ -72,7 +72,7 @@ class _Alignment:
         reading = self._reading
         if self.model is not None and reading.group_by is not None:
             source = hypothesis_source(path, reading)
-            if not source.is_table or lacks_column(source, reading.group_by):
+            if not _may_have(source, reading.group_by):
                 reading = replace(reading, group_by=None)
         if not self._has_references:
             return _as_one_source(sources_of(path, [], reading))
@@ -223,6 +223,10 @@ class WholeSystems:
         except InputError as error:
             # A copy, since the traceback holds the files' text.
             self._opening |= dict.fromkeys(paths, error.at(error.place))
+
+
+def _may_have(source: Source, column: str) -> bool:
+    return not lacks_column(source, column) if source.is_table else column in source.format.fields
 
 
 def _filled(source: Source) -> Source:

@@ -21,6 +21,7 @@ from fastbleu.readers.io.locations import Location
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.readers.io.shards import Shard
 from fastbleu.readers.options import Reading
+from fastbleu.text.alternatives import no_choice
 from fastbleu.text.texts import Texts
 
 
@@ -41,7 +42,13 @@ def read_references(locations: Sequence[str], reading: Reading) -> Grouped:
     if not (reading.ref_format or reading.table_format or format_by_suffix(Shard(locations[0]))):
         reading = replace(reading, ref_columns=(), id_column=None)
     sources = reference_sources(locations, reading)
-    references, counts = merged(whole(sources[0], chunks_of_files(sources)).references)
+    return plain_references(whole(sources[0], chunks_of_files(sources)))
+
+
+def plain_references(parsed: Parsed) -> Grouped:
+    if parsed.has_alternatives:
+        raise no_choice("this command")
+    references, counts = merged(parsed.references)
     return Grouped(references, groups_of(counts))
 
 

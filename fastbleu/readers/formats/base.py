@@ -37,6 +37,7 @@ class FileFormat(NamedTuple):
     has_header: bool = False  # a first row names the columns
     has_lists: bool = False  # a cell may hold a list or a record
     is_binary: bool = False
+    fields: tuple[str, ...] = ()  # of a format that is no table: the columns to keep or group by
 
     has_ids: bool = False
     ignores_case: bool = False  # of ids
@@ -46,6 +47,8 @@ class FileFormat(NamedTuple):
     has_local_ids: bool = False
     # For a file that holds hypotheses and references: the blocks of each source, from one pass.
     both_sides: Callable[[Sequence["Source"], int], list[Blocks]] | None = None
+    # The rows of a file, cut into the segments of the given references, where those allow it.
+    beside: Callable[["Source", "Source"], Parsed | None] | None = None
 
     # Cuts a file into shards of about the given number of bytes, for a cluster.
     split: Callable[["Source", Shard, int], list[Shard]] | None = None

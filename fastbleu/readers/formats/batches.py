@@ -48,6 +48,13 @@ def blocks_of(source: Source, size: int | None = None) -> Blocks:
         yield from _finishing(source, source.format.blocks(source, shard, size))
 
 
+def cut_beside(source: Source, references: Source) -> Source:
+    """The same file, held in the references' segments if its format takes its own from them."""
+    if source.format.beside and (rows := source.format.beside(source, references)) is not None:
+        return replace(source, held=finished(source, Block.of(rows).parse, rows))
+    return source
+
+
 def lacks_column(source: Source, column: str) -> bool:
     """Whether a table is known not to have this column. A stream cannot be looked into."""
     if any(shard.is_stream for shard in source.shards):

@@ -2,6 +2,7 @@
 
 from fastbleu.readers.formats.base import FileFormat
 from fastbleu.readers.formats.coco import COCO
+from fastbleu.readers.formats.ctm import CTM
 from fastbleu.readers.formats.delimited import CSV, TSV
 from fastbleu.readers.formats.fairseq import FAIRSEQ
 from fastbleu.readers.formats.json_lines import JSON_LINES
@@ -10,6 +11,8 @@ from fastbleu.readers.formats.lines import LINES
 from fastbleu.readers.formats.nbest import NBEST
 from fastbleu.readers.formats.parquet import PARQUET
 from fastbleu.readers.formats.sgml import SGML
+from fastbleu.readers.formats.stm import STM
+from fastbleu.readers.formats.subtitles import SUBTITLES
 from fastbleu.readers.formats.trn import TRN
 from fastbleu.readers.formats.xml import XML
 from fastbleu.readers.io.shards import Shard
@@ -28,6 +31,9 @@ FORMATS = {
         COCO,
         XML,
         SGML,
+        SUBTITLES,
+        CTM,
+        STM,
         TRN,
         KEYED,
     )

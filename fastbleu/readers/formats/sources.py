@@ -169,8 +169,14 @@ def side_source(location: Location, encoding: str) -> Source:
 
 
 def _supplier(sources: Sequence[Source], column: str, order: Sequence[int], purpose: str) -> int:
+    for index in order:
+        if column in sources[index].format.fields:
+            return index
     tables = [index for index in order if sources[index].is_table]
     if not tables:
+        if other := next((source for source in sources if source.format.fields), None):
+            hint = f"its columns are {', '.join(other.format.fields)}"
+            raise InputError(f"{other.name} has no column {column!r} {purpose}", hint=hint)
         raise InputError(
             f"the column {column!r} {purpose} needs a table, but every input is a line file"
         )

@@ -3,11 +3,37 @@
 import re
 from collections import Counter
 
-from fastbleu.readers.formats.base import FileFormat
+import numpy as np
+
+from fastbleu.readers.formats.base import FileFormat, Source
 from fastbleu.readers.formats.lines_with_ids import LinePattern, look_like_ids
+from fastbleu.readers.formats.sclite_text import with_marks
+from fastbleu.readers.io.cells import Cells
+from fastbleu.readers.io.line_reader import Lines
+from fastbleu.readers.io.parsed import Parsed
+from fastbleu.text.alternatives import OPEN
+from fastbleu.tokenizers.units import with_rows
+
+
+class _Transcript(LinePattern):
+    def parse(self, source: Source, lines: Lines) -> Parsed:
+        parsed = super().parse(source, lines)
+        if source.reading.as_is or not source.has_text:
+            return parsed
+        texts = parsed.columns[0].texts
+        places = np.flatnonzero((texts.data == ord("{")) | (texts.data == ord("@")))
+        if not len(rows := np.unique(texts.starts.searchsorted(places, "right") - 1)):
+            return parsed
+        marked = [
+            with_marks(source, text, lines.where(row))
+            for row, text in zip(rows.tolist(), texts[rows].strings(), strict=True)
+        ]
+        parsed.has_alternatives = any(OPEN in text for text in marked)
+        return parsed.with_columns([Cells(with_rows(texts, rows, marked))])
+
 
 # Sphinx writes a score after the id.
-_LINE = LinePattern(
+_LINE = _Transcript(
     r"(?P<text>.*)\((?P<id>[^()\s]+)(?: +-?[0-9.]+)?\)", "text (utt-17)", comment=b";;"
 )
 

@@ -27,6 +27,7 @@ class Parsed:
     id_like: dict[str, Texts] = field(default_factory=dict)  # columns that nobody named as ids
     signed: dict[str, Any] = field(default_factory=dict)  # the options that a signature names
     candidates: Cells | None = None  # in place of `hypotheses`, where each row is a pool
+    has_alternatives: bool = False  # the references may hold the marks of `text.alternatives`
 
     @staticmethod
     def joined(parts: Sequence["Parsed"]) -> "Parsed":
@@ -51,6 +52,7 @@ class Parsed:
             {name: joined([part.id_like[name] for part in parts]) for name in shared},
             first.signed,
             each("candidates", Cells.joined),
+            any(part.has_alternatives for part in parts),
         )
 
     @staticmethod
@@ -66,6 +68,7 @@ class Parsed:
             parts[0].absent,
             signed={name: value for part in parts for name, value in part.signed.items()},
             candidates=parts[0].candidates,
+            has_alternatives=any(part.has_alternatives for part in parts),
         )
 
     def __len__(self) -> int:
@@ -84,6 +87,7 @@ class Parsed:
             {name: texts[rows] for name, texts in self.id_like.items()},
             self.signed,
             _picked(self.candidates, rows),
+            self.has_alternatives,
         )
 
     def packed(self) -> "Parsed":
