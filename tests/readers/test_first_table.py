@@ -47,7 +47,7 @@ LINES = {
     "ref.stm": lines("call A ann {i}.0 {i}.9 {theirs}"),
     "hyp.ctm": [f"call A {i}.2 0.1 {word}" for i, text in enumerate(OURS) for word in text.split()],
     "ref.srt": lines("{i}\n00:00:{i:02},000 --> 00:00:{i:02},900\n{theirs}\n"),
-    "hyp.vtt": ["WEBVTT\n", *lines("00:{i:02}.000 --> 00:{i:02}.900\n{ours}\n")],
+    "hyp.vtt": ["WEBVTT\n", "00:00.000 --> 00:09.000", *map(escape, OURS)],
     "test.xml": [
         '<dataset><doc id="a"><ref>',
         *segments(map(escape, REFERENCES)),

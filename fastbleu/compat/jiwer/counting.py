@@ -91,7 +91,7 @@ class Level(NamedTuple):
 
 def _words(text: str) -> list[str]:
     # No whitespace but the plain space is printable.
-    return text.split() if text.isprintable() else wer_default(text)[0]  # type: ignore[no-any-return]
+    return text.split() if text.isprintable() else wer_default(text)[0]
 
 
 def _characters(text: str) -> list[str]:
@@ -177,7 +177,7 @@ def partners_of(references: Symbols, hypotheses: Symbols) -> list[int]:
     """For each hypothesis symbol, its partner's place among all the references', or else -1."""
     partners = np.full(sum(map(len, hypotheses)), -1, np.int32)
     _piece_counts(references, hypotheses, partners)
-    return partners.tolist()  # type: ignore[no-any-return]
+    return partners.tolist()
 
 
 def _piece_counts(references: Symbols, hypotheses: Symbols, partners: Int32s) -> Int64s:

@@ -17,6 +17,7 @@ from fastbleu.checks.collector import Collector
 from fastbleu.checks.lists import look_like_lists
 from fastbleu.errors import InputError, check_integer, counted
 from fastbleu.inputs.pools import Pools
+from fastbleu.inputs.references import Grouped
 from fastbleu.readers.align.aligned import chunks_of_files
 from fastbleu.readers.align.blank_ends import cut_to
 from fastbleu.readers.align.lengths import no_segments
@@ -44,7 +45,7 @@ class PoolFile(NamedTuple):
     pools: Pools
     ids: Texts | Int64s | None = None  # numbers, where a decoder counted the segments
     weights: list[Any] | None = None
-    references: tuple[Texts, Int64s] | None = None
+    references: Grouped | None = None
 
 
 def read_pools(

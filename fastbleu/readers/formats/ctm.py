@@ -76,7 +76,8 @@ def _beside(source: Source, references: Source) -> Parsed | None:
         if any(shard.is_stream for shard in one.shards):
             problem = f"{one.name} is read twice for its times, which a pipe does not allow"
             raise InputError(problem, hint="save it to a file")
-    channels = _channels(source, source.shards)
+    if not (channels := _channels(source, source.shards)):
+        raise InputError(f"{source.name} is empty: there are no words to score")
     segments: dict[str, list[Turn]] = defaultdict(list)
     for shard in references.shards:
         for turn in turns_of(references, shard):

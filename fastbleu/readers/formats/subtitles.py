@@ -30,6 +30,8 @@ _FEWEST_ROLLING_CUES = 3
 def _blocks(source: Source, shard: Shard, size: int) -> Blocks:
     with opened(shard, source.reading.encoding) as stream:
         text = whole_text(LineReader(stream, shard, size), "read whole", "split the recording")
+    if not text.strip():
+        return
     cues = [list(filter(None, map(str.strip, cue.splitlines()))) for cue in _cues(shard.name, text)]
     cues = list(filter(None, cues))
     repeats = [False, *(cue[0] == before[-1] for before, cue in pairwise(cues))]

@@ -300,3 +300,6 @@ def test_channels_that_one_side_lacks():
     save("hyp.ctm", [*CTM, "b A 0.0 0.4 yes"])
     with pytest.raises(fb.InputError, match=r"has the id 'b:a', which ref\.stm lacks"):
         scored("ref.stm", "hyp.ctm")
+    save("hyp.ctm", [";; a failed run"])
+    with pytest.raises(fb.InputError, match=r"hyp\.ctm is empty"):
+        scored("ref.stm", "hyp.ctm")

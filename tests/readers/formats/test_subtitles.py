@@ -96,3 +96,8 @@ def test_a_cue_that_cannot_be_read_is_an_error(text):
     save("bad.srt", text)
     with pytest.raises(fb.InputError, match=r"bad\.srt.*a cue follows a blank line"):
         wer("bad.srt", "bad.srt")
+
+
+def test_an_empty_file_is_an_error():
+    with pytest.raises(fb.InputError, match=r"ref\.srt is empty"):
+        wer(save("ref.srt", ""), save("hyp.srt", SRT))
