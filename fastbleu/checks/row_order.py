@@ -184,7 +184,7 @@ class _Search:
         for needed in enough:
             sure = moved[(sizes[moved] >= needed.size) & (best[moved] >= needed.likeness + chance)]
             partners = others[favourites[sure]]
-            tried = np.count_nonzero(sizes >= needed.size)
+            tried = int(np.count_nonzero(sizes >= needed.size))
             if len(set(partners.tolist())) >= max(needed.fewest, needed.share * tried):
                 shifts = np.unique(partners - segments[sure], return_counts=True)[1]
                 is_shift = 2 * shifts.max() > len(sure)

@@ -62,9 +62,9 @@ def read_pools(
     own_references = () if references else reading.ref_columns
     source = hypothesis_source(location, replace(reading, hyp_column=None))
     if size is None and (source.format.has_lists or not source.has_ids):
-        weights = () if weight_column is None else (weight_column,)
+        kept = () if weight_column is None else (weight_column,)
         source = source.asking(
-            hyp_column=reading.hyp_column, ref_columns=own_references, keep_columns=weights
+            hyp_column=reading.hyp_column, ref_columns=own_references, keep_columns=kept
         )
         source = replace(_as_lists(source), held=_listed_pools(source))
     elif weight_column is not None or own_references:
