@@ -130,6 +130,13 @@ def test_files_with_ids_keep_their_own_order(run, write_lines):
     assert "few.jsonl lacks the id 'u" in run(*scored, LIMIT, "--files", "few.jsonl")[2]
 
 
+@pytest.mark.parametrize("line", ["utt-{} some text", "a\tb {}", "{} ||| a ||| 0", '{{"n": {}}}'])
+def test_a_file_that_is_only_copied_may_hold_anything(run, write_lines, line):
+    lines = list(map(line.format, range(60)))
+    assert run(*SCORED, "--files", write_lines("beside.txt", lines))[0] == 0
+    assert lines_of("beside.txt") == list(compress(lines, PASSING))
+
+
 def test_an_n_best_list_keeps_every_line_of_a_segment(run, write_lines):
     pools = [[f"{n} ||| {text} ||| 0", f"{n} ||| x ||| -1"] for n, text in enumerate(HYPOTHESES)]
     write_lines("hyp.txt", chain(*pools))

@@ -26,9 +26,12 @@ from fastbleu.parallel import for_each, progress_bar
 from fastbleu.readers.align.aligned import FileChunk, chunks_of_texts
 from fastbleu.readers.align.passes import single_pass
 from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.catalogue import format_by_suffix
+from fastbleu.readers.formats.lines import LINES
 from fastbleu.readers.formats.sources import leader_of, reference_sources, sources_of, text_source
 from fastbleu.readers.io.locations import STDIN, paths_of
 from fastbleu.readers.io.parsed import Parsed
+from fastbleu.readers.io.shards import shards_of
 from fastbleu.readers.options import Reading
 from fastbleu.reports.output_files import packed_file
 from fastbleu.reports.sentence_lines import results_of
@@ -135,19 +138,30 @@ def _files_to_copy(
 ) -> list[Source]:
     """Each file once. One that is scored is read as it is for that."""
     known = {_identity([shard.path for shard in source.shards]): source for source in scored}
-    beside = replace(reading, ref_columns=(), num_refs=1, ref_format=None, ref_encoding=None)
-    chosen = {}
+    chosen, by_id = {}, any(source.has_ids for source in scored)
     for path in named or ():
         key = _identity(paths_of(path))
-        chosen[key] = known.get(key) or replace(
-            reference_sources([path], beside)[0], has_text=False, watches_ids=False
-        )
+        chosen[key] = known.get(key) or _unscored(path, reading, by_id=by_id)
     sources = list((chosen or known).values())
     for source in sources:
         check_copyable(source)
-        if source.has_ids and not any(one.has_ids for one in scored):
+        if source.has_ids and not by_id:
             raise InputError(f"{source.name} has ids, but the files that are scored have none")
     return sources
+
+
+def _unscored(path: str, reading: Reading, *, by_id: bool) -> Source:
+    """Where rows pair by position, a file with no telling suffix is lines, whatever they hold."""
+    named = format_by_suffix(shards_of(path)[0])
+    is_lines = not by_id and (named is None or named.is_plain)
+    beside = replace(
+        reading,
+        ref_columns=(),
+        num_refs=1,
+        ref_format=LINES.name if is_lines else None,
+        ref_encoding=None,
+    )
+    return replace(reference_sources([path], beside)[0], has_text=False, watches_ids=False)
 
 
 def _identity(paths: Sequence[str]) -> tuple[Path, ...]:
