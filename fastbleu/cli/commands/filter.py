@@ -220,5 +220,7 @@ def _by_model(sources: Sequence[Source], args: argparse.Namespace) -> Scored:
         closing(scorer.chunks(readers, args.workers)) as chunks,
         progress_bar(progress_from(args), unit="texts") as advance,
     ):
-        for chunk in reported(chunks, advance, Collector(Stance.REWARD, as_is=args.as_is)):
+        # Empty texts are dropped and counted here, so they need no warning.
+        quiet = (chunk._replace(empty=0) for chunk in chunks)
+        for chunk in reported(quiet, advance, Collector(Stance.REWARD, as_is=args.as_is)):
             yield NGramResult.of(chunk.metric, [chunk.totals]).sentence_scores, chunk.kept
