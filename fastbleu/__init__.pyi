@@ -16,8 +16,6 @@ from fastbleu.api import cider as cider
 from fastbleu.api import exact_match as exact_match
 from fastbleu.api import meteor as meteor
 from fastbleu.api import overlap as overlap
-from fastbleu.api import perplexity as perplexity
-from fastbleu.api import perplexity_from_logits as perplexity_from_logits
 from fastbleu.api import rouge as rouge
 from fastbleu.api import score as score
 from fastbleu.api import ter as ter
@@ -31,6 +29,8 @@ from fastbleu.inputs.padding import padded as padded
 from fastbleu.inputs.references import References as References
 from fastbleu.inputs.vocabulary import Vocabulary as Vocabulary
 from fastbleu.language_models.backoff_model import BackoffModel as BackoffModel
+from fastbleu.language_models.functions import perplexity as perplexity
+from fastbleu.language_models.functions import perplexity_from_logits as perplexity_from_logits
 from fastbleu.language_models.ngram_model import NGramModel as NGramModel
 from fastbleu.language_models.perplexity import Perplexity as Perplexity
 from fastbleu.metrics.anls import ANLS as ANLS

@@ -75,6 +75,7 @@ def test_the_engine_knows_no_metric_by_name():
         "base",
         "needs",
         "sums",
+        "text",
     }:
         assert "engine" not in layers_of(modules_importing("fastbleu", "metrics", module))
 

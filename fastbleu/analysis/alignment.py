@@ -19,7 +19,7 @@ from fastbleu.inputs.containers import Rows
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.matching.interning import first_occurrences
 from fastbleu.matching.pairs import aligned_pairs
-from fastbleu.metrics.base import chunks_for
+from fastbleu.metrics.text import chunks_for
 from fastbleu.metrics.wer import WER, ErrorRate, ErrorRateResult
 from fastbleu.parallel import ordered_map, progress_bar
 from fastbleu.reports.alignment import DELETION, HIT, INSERTION, SUBSTITUTION, Step

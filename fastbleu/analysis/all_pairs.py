@@ -19,8 +19,8 @@ from fastbleu.inputs.containers import Rows
 from fastbleu.matching.features import features_by_order
 from fastbleu.matching.ngrams import Matches
 from fastbleu.matching.pairs import Pairs, all_against_all
-from fastbleu.metrics.base import TextMetric, rows_from
 from fastbleu.metrics.needs import MatchNeed, extra_cost
+from fastbleu.metrics.text import TextMetric, rows_from
 from fastbleu.parallel import chunks_by_size, for_each, progress_bar, worker_count
 from fastbleu.text.tokens import Tokens
 from fastbleu.tokenizers.units import Unit

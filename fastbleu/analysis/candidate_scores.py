@@ -14,9 +14,9 @@ from fastbleu.inputs.containers import Rows
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.inputs.pools import Pools
 from fastbleu.matching.pairs import aligned_pairs
-from fastbleu.metrics.base import TextMetric, rows_from, segment_row
 from fastbleu.metrics.cropping import cropped
 from fastbleu.metrics.needs import extra_cost
+from fastbleu.metrics.text import TextMetric, rows_from, segment_row
 from fastbleu.parallel import ordered_map, progress_bar
 from fastbleu.text.texts import Texts
 from fastbleu.text.tokens import Tokens

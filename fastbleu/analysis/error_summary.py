@@ -11,7 +11,7 @@ from fastbleu.analysis.alignment import AlignedChunk
 from fastbleu.checks.review import Review
 from fastbleu.engine.counting import results_of
 from fastbleu.engine.tally import Tally
-from fastbleu.metrics.base import chunks_for
+from fastbleu.metrics.text import chunks_for
 from fastbleu.metrics.wer import ErrorRate
 from fastbleu.parallel import ordered_map
 from fastbleu.readers.align.aligned import Segments

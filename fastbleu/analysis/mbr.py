@@ -18,7 +18,7 @@ from fastbleu.inputs.containers import Rows
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.inputs.pools import Pools, pool_label, pools_of, weights_of
 from fastbleu.inputs.references import allow_unanswered, given_references, grouped
-from fastbleu.metrics.base import TextMetric
+from fastbleu.metrics.text import TextMetric
 from fastbleu.stored import Stored
 from fastbleu.text.texts import Texts
 from fastbleu.text.tokens import Tokens, has_unknown_ids

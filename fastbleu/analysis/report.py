@@ -18,8 +18,8 @@ from fastbleu.arrays import Int64s
 from fastbleu.errors import InputError, counted, printable
 from fastbleu.inputs.containers import column_of
 from fastbleu.inputs.corpus import Corpus
-from fastbleu.metrics.base import TextMetric, statistics
 from fastbleu.metrics.chrf import ChrF
+from fastbleu.metrics.text import TextMetric, statistics
 from fastbleu.metrics.wer import ErrorRate
 from fastbleu.ranking.lengths import LengthRatio, lengths_of, with_empty_outputs
 from fastbleu.ranking.naming import check_name

@@ -14,7 +14,7 @@ from fastbleu.engine.file_chunks import CountedChunk
 from fastbleu.engine.files import review_of_files
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError, counted
-from fastbleu.metrics.base import TextMetric
+from fastbleu.metrics.text import TextMetric
 from fastbleu.reports import sentence_tables
 from fastbleu.reports.columns import Columns, columns_beside, rounded
 from fastbleu.reports.scores import Score, Style, signature_of

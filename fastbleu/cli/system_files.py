@@ -10,7 +10,7 @@ from fastbleu.cli import tell
 from fastbleu.cli.options.reading import client_from, reading_from
 from fastbleu.engine.file_chunks import CountedChunk
 from fastbleu.engine.files import count_pass
-from fastbleu.metrics.base import TextMetric
+from fastbleu.metrics.text import TextMetric
 from fastbleu.readers.align.passes import Pass, single_pass
 from fastbleu.readers.formats.sources import sources_of
 from fastbleu.readers.io.locations import STDIN, check_stdin_once

@@ -16,7 +16,8 @@ from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError, check_choice
 from fastbleu.inputs.align import align
 from fastbleu.inputs.corpus import Corpus
-from fastbleu.metrics.base import Metric, Outcome, Source, TextMetric
+from fastbleu.metrics.base import Metric, Outcome, Source
+from fastbleu.metrics.text import TextMetric
 from fastbleu.parallel import worker_count
 from fastbleu.stored import Format, Stored
 

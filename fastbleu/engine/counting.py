@@ -11,7 +11,8 @@ from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.matching.pairs import CutReferences
-from fastbleu.metrics.base import Metric, TextMetric, chunks_for, statistics
+from fastbleu.metrics.base import Metric
+from fastbleu.metrics.text import TextMetric, chunks_for, statistics
 from fastbleu.parallel import ordered_map, progress_bar
 
 

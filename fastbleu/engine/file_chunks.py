@@ -12,8 +12,8 @@ from fastbleu.checks.files import for_corpus_score
 from fastbleu.checks.findings import Finding, distinct
 from fastbleu.checks.review import Inspection, Inspector
 from fastbleu.engine.tally import Tally
-from fastbleu.metrics.base import TextMetric, chunks_for, statistics
 from fastbleu.metrics.sums import GroupSums
+from fastbleu.metrics.text import TextMetric, chunks_for, statistics
 from fastbleu.parallel import ordered_map, stop_if_abandoned
 from fastbleu.readers.align.aligned import FileChunk, Segments
 from fastbleu.stored import Stored

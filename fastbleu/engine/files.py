@@ -14,8 +14,8 @@ from fastbleu.engine.file_heads import Heads, by_system
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import Hint, InputError
 from fastbleu.inputs.references import allow_unanswered
-from fastbleu.metrics.base import TextMetric
 from fastbleu.metrics.needs import MatchNeed
+from fastbleu.metrics.text import TextMetric
 from fastbleu.parallel import progress_bar, worker_count
 from fastbleu.readers import Location, Reading
 from fastbleu.readers.align.passes import Pass, single_pass

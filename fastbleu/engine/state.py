@@ -15,7 +15,8 @@ from fastbleu.checks.choice import contradiction
 from fastbleu.checks.writing import EVERY_WRITING, Writing
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError
-from fastbleu.metrics.base import Metric, Source, TextMetric
+from fastbleu.metrics.base import Metric, Source
+from fastbleu.metrics.text import TextMetric
 from fastbleu.stored import Format
 from fastbleu.text.tokens import Origin
 

@@ -8,7 +8,7 @@ import numpy as np
 from fastbleu import kernels
 from fastbleu.arrays import Array, Floats, Int64s
 from fastbleu.matching.ngrams import Matches
-from fastbleu.metrics.base import TextMetric
+from fastbleu.metrics.text import TextMetric
 
 
 def best_reference_rows(

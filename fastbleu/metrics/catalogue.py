@@ -3,7 +3,6 @@
 from typing import Any
 
 from fastbleu.metrics.anls import ANLS
-from fastbleu.metrics.base import TextMetric
 from fastbleu.metrics.bleu import BLEU, NumberedBLEU
 from fastbleu.metrics.chrf import ChrF
 from fastbleu.metrics.cider import CIDEr
@@ -12,6 +11,7 @@ from fastbleu.metrics.overlap import Overlap
 from fastbleu.metrics.rouge import ROUGE
 from fastbleu.metrics.squad import ExactMatch, TokenF1
 from fastbleu.metrics.ter import TER
+from fastbleu.metrics.text import TextMetric
 from fastbleu.metrics.wer import CER, WER
 
 TEXT_METRICS: tuple[type[TextMetric[Any]], ...] = (

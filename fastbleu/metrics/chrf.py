@@ -16,10 +16,11 @@ from fastbleu.arrays import Array, Floats, Int64s
 from fastbleu.errors import InputError, check_choice, check_integer, check_nonnegative
 from fastbleu.limits import MAX_FACTOR, MAX_ORDER
 from fastbleu.matching.ngrams import Matches
-from fastbleu.metrics.base import Fields, Result, Source, TextMetric, number_label
+from fastbleu.metrics.base import Fields, Result, Source, number_label
 from fastbleu.metrics.best_reference import best_reference_rows, has_excess_matches
 from fastbleu.metrics.flags import TEXT_FLAGS, Flag
 from fastbleu.metrics.needs import MatchNeed
+from fastbleu.metrics.text import TextMetric
 from fastbleu.metrics.words import case_label
 from fastbleu.tokenizers.units import Characters, PeeledWords
 

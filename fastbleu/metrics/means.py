@@ -12,7 +12,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fastbleu.arrays import Array, Floats, Int64s
-from fastbleu.metrics.base import Outcome, TextMetric
+from fastbleu.metrics.base import Outcome
+from fastbleu.metrics.text import TextMetric
 
 _ONE = float(1 << 30)
 

@@ -24,11 +24,12 @@ from fastbleu.limits import MAX_SUBSEQUENCE_CELLS, MAX_SUMMARY_CELLS
 from fastbleu.matching.ngrams import Matches
 from fastbleu.matching.pairs import Pairs
 from fastbleu.matching.subsequences import Sentences, subsequence_hits
-from fastbleu.metrics.base import Fields, Result, Source, Template, TextMetric, text_label
+from fastbleu.metrics.base import Fields, Result, Source, Template, text_label
 from fastbleu.metrics.best_reference import has_excess_matches
 from fastbleu.metrics.flags import TEXT_FLAGS, Flag
 from fastbleu.metrics.means import best_shares
 from fastbleu.metrics.needs import MatchNeed, Need, PairNeed
+from fastbleu.metrics.text import TextMetric
 from fastbleu.metrics.words import case_label
 from fastbleu.stored import adding
 from fastbleu.text.tokens import Origin

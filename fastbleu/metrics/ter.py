@@ -18,9 +18,10 @@ from fastbleu.checks.writing import Script, Writing
 from fastbleu.errors import Hint, InputError, check_choice
 from fastbleu.limits import MAX_TER_WORDS
 from fastbleu.matching.pairs import Pairs
-from fastbleu.metrics.base import Fields, Result, Source, TextMetric
+from fastbleu.metrics.base import Fields, Result, Source
 from fastbleu.metrics.flags import TEXT_FLAGS, Flag
 from fastbleu.metrics.needs import PairNeed
+from fastbleu.metrics.text import TextMetric
 from fastbleu.metrics.words import case_label
 from fastbleu.parallel import stop_if_abandoned
 from fastbleu.stored import adding

@@ -21,9 +21,10 @@ from fastbleu.inputs.alternatives import with_closest_wordings
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.matching.alignments import Aligner
 from fastbleu.matching.pairs import Pairs
-from fastbleu.metrics.base import Fields, Result, Source, Template, TextMetric
+from fastbleu.metrics.base import Fields, Result, Source, Template
 from fastbleu.metrics.flags import LOWERCASE, TEXT_FLAGS, Flag
 from fastbleu.metrics.needs import PairNeed
+from fastbleu.metrics.text import TextMetric
 from fastbleu.metrics.words import case_label
 from fastbleu.stored import adding
 from fastbleu.text.alternatives import no_choice

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any, Self
 
 from fastbleu.checks.writing import Writing, tokenizer_for
-from fastbleu.metrics.base import Outcome, Source, TextMetric
+from fastbleu.metrics.base import Outcome, Source
+from fastbleu.metrics.text import TextMetric
 from fastbleu.text.tokens import Origin
 from fastbleu.tokenizers import external
 from fastbleu.tokenizers.treebank import PTB

@@ -10,8 +10,9 @@ from fastbleu.arrays import Array, Floats, Int64s
 from fastbleu.inputs.alternatives import with_closest_wordings
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.matching.pairs import Pairs
-from fastbleu.metrics.base import Fields, Result, Source, TextMetric
+from fastbleu.metrics.base import Fields, Result, Source
 from fastbleu.metrics.needs import PairNeed
+from fastbleu.metrics.text import TextMetric
 from fastbleu.ranking.table import Lengths
 from fastbleu.text.tokens import Tokens
 from fastbleu.tokenizers.units import Unit, without_trailing_whitespace

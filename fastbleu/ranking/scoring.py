@@ -16,9 +16,10 @@ from fastbleu.inputs.labels import Labels, labels_of
 from fastbleu.inputs.references import given_references
 from fastbleu.limits import MAX_SEGMENT_SIZE
 from fastbleu.matching.pairs import CutReferences
-from fastbleu.metrics.base import Result, TextMetric
+from fastbleu.metrics.base import Result
 from fastbleu.metrics.outside import Scores
 from fastbleu.metrics.sums import column_sums
+from fastbleu.metrics.text import TextMetric
 from fastbleu.parallel import ordered_map, progress_bar, worker_count
 from fastbleu.ranking.lengths import LengthRatio, lengths_of, with_empty_outputs
 from fastbleu.ranking.plan import BEST, Plan, Results

@@ -13,8 +13,9 @@ from fastbleu.arrays import Array, Floats, Int64s
 from fastbleu.checks.writing import Writing
 from fastbleu.engine.file_chunks import CountedChunk
 from fastbleu.errors import printable
-from fastbleu.metrics.base import Fields, Result, Source, Template, TextMetric
+from fastbleu.metrics.base import Fields, Result, Source, Template
 from fastbleu.metrics.needs import Answer, Need
+from fastbleu.metrics.text import TextMetric
 from fastbleu.reports.columns import as_text, filled
 from fastbleu.reports.scores import Score, Style, signature_of
 

@@ -11,8 +11,9 @@ import pytest
 
 import fastbleu as fb
 from fastbleu import parallel
-from fastbleu.metrics.base import Result, TextMetric
+from fastbleu.metrics.base import Result
 from fastbleu.metrics.needs import PairNeed
+from fastbleu.metrics.text import TextMetric
 from fastbleu.tokenizers.units import Words
 from tests.support.generated import sentences
 

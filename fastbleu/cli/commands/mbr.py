@@ -22,7 +22,8 @@ from fastbleu.engine.counting import count, results_of
 from fastbleu.errors import InputError, printable
 from fastbleu.inputs.containers import Rows
 from fastbleu.inputs.corpus import Corpus
-from fastbleu.metrics.base import Result, TextMetric
+from fastbleu.metrics.base import Result
+from fastbleu.metrics.text import TextMetric
 from fastbleu.readers.align.pool_files import PoolFile, holds_pools, read_pools, read_systems
 from fastbleu.readers.io.locations import check_stdin_once, matching
 from fastbleu.reports.json_output import json_lines

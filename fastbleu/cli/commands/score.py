@@ -19,7 +19,7 @@ from fastbleu.cli.system_files import count_systems
 from fastbleu.engine.files import are_rereadable, review_of_files
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError
-from fastbleu.metrics.base import TextMetric
+from fastbleu.metrics.text import TextMetric
 from fastbleu.ranking.plan import Plan, sacrebleu_plan
 from fastbleu.ranking.table import Table
 from fastbleu.ranking.tabulation import scored_from, table_of

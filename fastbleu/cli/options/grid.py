@@ -8,7 +8,7 @@ from typing import Any
 
 from fastbleu.cli.options.metrics import add_metric_options, metrics_from
 from fastbleu.errors import InputError
-from fastbleu.metrics.base import TextMetric
+from fastbleu.metrics.text import TextMetric
 
 MAX_COMBINATIONS = 10_000
 

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 from fastbleu.checks.collector import Collector
 from fastbleu.checks.findings import Caveat
 from fastbleu.cli.options.reading import reading_from
-from fastbleu.metrics.base import TextMetric
 from fastbleu.metrics.catalogue import BY_NAME, SETS, TEXT_METRICS
 from fastbleu.metrics.flags import TEXT_FLAGS, WORD_FLAGS, Flag, ReferencesFlag, word_settings
+from fastbleu.metrics.text import TextMetric
 
 Settings = TypeVar("Settings", bound=TextMetric[Any])
 

@@ -18,7 +18,7 @@ from fastbleu.kernels import SLACK
 from fastbleu.limits import MAX_EDIT_CELLS
 from fastbleu.matching.edits import NO_PARTNERS, piece_counts
 from fastbleu.matching.pairs import aligned_pairs
-from fastbleu.metrics.base import chunks_for
+from fastbleu.metrics.text import chunks_for
 from fastbleu.metrics.wer import CER, WER, ErrorRate
 from fastbleu.parallel import ordered_map
 from fastbleu.text.sequences import Spans

@@ -25,7 +25,8 @@ from fastbleu.errors import InputError
 from fastbleu.inputs.containers import strings_of
 from fastbleu.inputs.corpus import Corpus
 from fastbleu.matching.pairs import CutReferences
-from fastbleu.metrics.base import Result, Source, TextMetric, segment_row
+from fastbleu.metrics.base import Result, Source
+from fastbleu.metrics.text import TextMetric, segment_row
 from fastbleu.ranking.resampling import DEFAULT_SEED, confidence_intervals, single_segment
 from fastbleu.reports import scores as reports
 from fastbleu.stored import Format, adding
