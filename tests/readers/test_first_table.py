@@ -55,6 +55,10 @@ LINES = {
     ],
     "ref.sgm": ['<doc docid="a">', *segments(REFERENCES), "</doc>"],
     "hyp.sgm": ['<doc docid="a">', *segments(OURS), "</doc>"],
+    "captions.json": json.dumps(
+        {"annotations": records(lambda i, h, r: {"image_id": i, "caption": r})}
+    ),
+    "results.json": json.dumps(records(lambda i, h, r: {"image_id": i, "caption": h}, SHUFFLED)),
     "hyp.bpe": [text.replace("café", "ca@@ fé") for text in OURS],
     "windows.txt": "\r\n".join(OURS).encode("cp1252"),
 }
