@@ -238,6 +238,7 @@ def test_line_i_of_every_system_makes_pool_i(command, write_lines, write_json, t
         assert record["system"] == str(lines[record["index"]])
     for arguments, message in [
         (lines, "after -i"),
+        (["-i", *lines, write_lines("late.txt", GOLD[1:] + GOLD[:1])], "late.txt, with"),
         (["-i", *lines, "-n", 2], "leave out -n"),
         (["-i", *lines, write_lines("cut.txt", GOLD[:9])], "cut.txt has 9 lines"),
     ]:

@@ -15,7 +15,9 @@ import numpy as np
 from fastbleu.arrays import Int64s, offsets_of
 from fastbleu.checks.collector import Collector
 from fastbleu.checks.lists import look_like_lists
+from fastbleu.checks.row_order import out_of_step
 from fastbleu.errors import InputError, check_integer, counted
+from fastbleu.inputs.corpus import Corpus
 from fastbleu.inputs.pools import Pools
 from fastbleu.inputs.references import Grouped
 from fastbleu.readers.align.aligned import chunks_of_files
@@ -93,11 +95,16 @@ def read_systems(
         systems = [one.asking(ref_columns=reading.ref_columns) for one in systems]
     model = systems[0] if systems[0].reading.ref_columns else None
     chunks, count = list(pass_in_step(systems, shared, model, None).chunks), len(systems)
-    collector = Collector()
+    collector = Collector(as_is=reading.as_is)
     if reading.id_column is None:
         collector.report(other_ids([chunk.blocks[0].parsed() for chunk in chunks[:count]], 0))
     parts = [whole(one, chunks[at::count], collector) for at, one in enumerate(systems)]
-    texts = joined([part.columns[0].texts for part in parts])
+    columns = [part.columns[0].texts for part in parts]
+    for system, column in zip(systems[1:], columns[1:], strict=True):
+        # The systems say the same things, so the first one can stand in for references.
+        disorder = out_of_step(Corpus(column, columns[0], np.arange(len(column) + 1)))
+        collector.report([disorder], f"{system.name}, with {systems[0].name} as its reference")
+    texts = joined(columns)
     by_segment = np.arange(len(texts)).reshape(count, -1).T.ravel()
     candidates = Cells(texts[by_segment], np.full(len(parts[0]), count))
     parsed = replace(parts[0], hypotheses=None, candidates=candidates)
