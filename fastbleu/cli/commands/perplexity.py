@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
-from fastbleu.api import perplexity
 from fastbleu.arrays import Array
 from fastbleu.checks.collector import Collector
 from fastbleu.checks.findings import Finding
@@ -34,6 +33,7 @@ from fastbleu.cli.perplexity_output import DECIMALS, Scores, write_scores
 from fastbleu.engine.tally import Tally
 from fastbleu.errors import InputError, Place
 from fastbleu.language_models.backoff_model import BackoffModel
+from fastbleu.language_models.functions import perplexity
 from fastbleu.language_models.model_result import NGramResult
 from fastbleu.language_models.ngram_model import SMOOTHING, NGramModel
 from fastbleu.language_models.perplexity import Perplexity, PerplexityResult, check_anything_scored
