@@ -93,7 +93,8 @@ def _beside(source: Source, references: Source) -> Parsed | None:
     if silent and source.reading.missing == "error":
         problem = f"{source.name} has no word in {counted(len(silent), 'channel')}"
         hint = Hint.naming("to leave out those segments, pass {}", Option("missing", "skip"))
-        parsed.findings.append(Caveat(f"{problem}, such as {silent[0]!r:.60}", hint=hint))
+        example = f"such as {silent[0]!r:.60}"
+        parsed.findings.append(Caveat(f"{problem}, {example}", hint=hint, shared=True))
     return parsed
 
 
