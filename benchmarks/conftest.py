@@ -17,7 +17,7 @@ import fastbleu as fb
 ROUNDS = 5
 
 # A peer that has taken this long sits out the remaining rounds.
-PEER_SECONDS = 12
+PEER_SECONDS = 5
 
 
 class Peer(NamedTuple):

@@ -1,12 +1,13 @@
 """Measurements that several cases take beside their time."""
 
+import contextlib
 import math
 import time
 import tracemalloc
 from unittest import mock
 
 import fastbleu as fb
-from benchmarks import workload
+from benchmarks import other_python, workload
 from fastbleu.kernels.runtime.loading import Kernel
 
 
@@ -53,3 +54,25 @@ def sacrebleu_peer(race, ours, theirs, hypotheses, streams, sliced, target):
         count / len(hypotheses),
         target,
     )
+
+
+@contextlib.contextmanager
+def mojo_peers(race, metric, hypotheses, references, sliced):
+    """A list with sacrebleu-mojo, for "bleu" or "chrf". It is empty if that is not installed."""
+    if not other_python.mojo_version():
+        yield []
+        return
+    count = workload.scaled(sliced)
+    sides = {"hypotheses": hypotheses[:count], "references": references[:count]}
+    expected = getattr(fb, metric)(*sides.values()).score
+    setup = f"from sacrebleu_mojo import corpus_{metric} as score; score(['a'], [['a']])"
+    with other_python.interpreter(other_python.MOJO_PYTHON, setup, sides) as evaluate:
+        evaluate("0")  # waits for its start-up
+        yield [
+            race.peer(
+                "sacrebleu-mojo",
+                lambda: evaluate("score(hypotheses, [references]).score"),
+                lambda score: close(score, expected),
+                count / len(hypotheses),
+            )
+        ]

@@ -22,16 +22,21 @@ NOTES = {
     "billion_overhead_seconds": "their tasks would add at most {:,.0f} s",
 }
 
-# The cases of the manual and its chart, each with the peers to show. The saved run has the rest.
+# The cases of the manual and its chart. Each has its standard peer, then the fast rewrites of it.
 HEADLINES = {
-    "BLEU, 1M pairs of strings$": ("sacrebleu", "bleuscore"),
+    "BLEU, 1M pairs of strings$": ("sacrebleu", "bleuscore", "sacrebleu-mojo"),
     "BLEU, 1M-line files, whole process": ("sacrebleu",),
     "BLEU sentence scores, 1M padded pairs$": ("NLTK `corpus_bleu`",),
-    "chrF, 200,000 pairs$": ("sacrebleu",),
+    "chrF, 200,000 pairs$": ("sacrebleu", "sacrebleu-mojo"),
     "TER, 200,000 pairs of strings$": ("sacrebleu",),
-    "ROUGE-1, .* pairs$": ("rouge-score", "rouge-score-rs"),
-    "WER, .* pairs of strings": ("jiwer", "werx"),
-    "CER, .* pairs of strings": ("jiwer",),
+    "ROUGE-1, 2 and L, ": ("rouge-score", "rouge-rust", "rouge-score-rs"),
+    "ROUGE-1, .* with stems, .* pairs$": ("rouge-score", "rouge-score-rs"),
+    "WER, .* pairs of strings": ("jiwer", "werx", "fastwer"),
+    "CER, .* pairs of strings": ("jiwer", "fastwer"),
+    "METEOR, .* pairs$": ("NLTK",),
+    "CIDEr from raw text": ("pycocoevalcap with its tokenizer",),
+    "Exact match and F1": ("torchmetrics",),
+    "ANLS": ("anls",),
     "Scoring .* back-off model": ("kenlm",),
     "Perplexity from .* float32 logits$": ("torch cross_entropy",),
     "Pairwise chrF": ("fastchrf",),
@@ -44,11 +49,18 @@ NOTED = "BLEU, one test set|`-m bleu`,|`-m bleu -sl`,|.* on a Dask cluster"
 
 
 def headlines(run):
-    """Each main case's title and record, with its ratio to each peer that is shown."""
-    for pattern, peers in HEADLINES.items():
-        (title,) = (title for title in run["cases"] if re.match(pattern, title))
-        case = run["cases"][title]
-        yield title, case, {peer: ratios(case)[peer] for peer in peers}
+    """Each main case's title and record, with its ratios to the standard and the fastest peer."""
+    for pattern, (standard, *others) in HEADLINES.items():
+        for title, case in run["cases"].items():
+            if re.match(pattern, title):
+                found = ratios(case)
+                fastest = min(found.keys() & {standard, *others}, key=found.get)
+                yield title, case, {peer: found[peer] for peer in (standard, fastest)}
+
+
+def missing(run):
+    """The patterns of the main cases that the run lacks."""
+    return [one for one in HEADLINES if not any(re.match(one, title) for title in run["cases"])]
 
 
 def ratios(case):

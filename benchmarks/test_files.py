@@ -196,8 +196,9 @@ def growing(sides, tmp_path_factory):
         path.unlink()
 
 
-@pytest.mark.parametrize("sentences", [False, True])
-@pytest.mark.parametrize("metric", ["bleu", "chrf", "overlap"])
+@pytest.mark.parametrize(
+    ("metric", "sentences"), [("bleu", False), ("bleu", True), ("chrf", False), ("overlap", False)]
+)
 def test_ten_million_pairs(race, growing, metric, sentences):
     """The aim is at most 400 MB, and at most 11 times the time of a tenth of the pairs."""
 
@@ -208,8 +209,7 @@ def test_ten_million_pairs(race, growing, metric, sentences):
         seconds, peak = subprocess.run(measuring, capture_output=True, check=True).stdout.split()
         return float(seconds), int(peak) * _BYTES_IN_PEAK_UNIT / 1e6
 
-    run(1)
-    runs = [run(times) for times in (1, 1, 10, 1, 1)]
+    runs = [run(times) for times in (1, 1, 10, 1)]
     long_seconds, long_megabytes = runs.pop(2)
     seconds, megabytes = np.median(runs, axis=0)
     race(

@@ -29,12 +29,17 @@ def test_sentence_scores(race, tmp_path, flags, output):
         ours = run("fastbleu", *sliced)
         return without_version(ours.read_text()) == without_version(theirs.read_text())
 
-    share = count / len(sides[0])
+    one_word = workload.write_lines("sentences-one-word", ["word"])
+    peer = race.peer(
+        "the `sacrebleu` command",
+        lambda: run("sacrebleu", *sliced),
+        agrees,
+        count / len(sides[0]),
+        start_up=lambda: run("sacrebleu", one_word, one_word),
+    )
     race(
         f"Sentence BLEU of 500,000-line files as text, {output}, whole process",
         lambda: run("fastbleu", *whole),
         reads=whole,
-        peers=[
-            race.peer("the `sacrebleu` command", lambda: run("sacrebleu", *sliced), agrees, share)
-        ],
+        peers=[peer],
     )

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -55,23 +54,16 @@ def test_three_metrics_on_one_test_set(race):
         command += ["-m", "bleu", "chrf", "ter"]
         return subprocess.run(command, capture_output=True, check=True, text=True).stdout
 
-    def seconds(files):
-        start = time.perf_counter()
-        printed("sacrebleu", *files)
-        return time.perf_counter() - start
-
-    count, sliced = len(sides[0]), 12
+    count, sliced = len(sides[0]), workload.scaled(60, least=10)
     whole, sample = files_of(count), files_of(sliced)
-    # The peer starts up only once, so that part of its time must not be scaled up with the rest.
-    start_up = seconds([workload.write_lines("ter-one-word.txt", ["word"])] * 2)
-    on_sample = seconds(sample)
-    share = on_sample / (start_up + (on_sample - start_up) * count / sliced)
+    one_word = workload.write_lines("ter-one-word.txt", ["word"])
     peer = race.peer(
         "the `sacrebleu` command",
         lambda: printed("sacrebleu", *sample),
         printed("fastbleu", *sample).__eq__,
-        share,
+        sliced / count,
         50,
+        start_up=lambda: printed("sacrebleu", one_word, one_word),
     )
     race(
         "BLEU, chrF and TER, 1,000 paragraphs, whole process",

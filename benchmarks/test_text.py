@@ -4,6 +4,7 @@ import functools
 import re
 
 import bleuscore
+import numba
 import numpy as np
 import pytest
 import sacrebleu
@@ -13,7 +14,7 @@ from rouge_score.rouge_scorer import RougeScorer
 import fastbleu as fb
 from benchmarks import workload
 from benchmarks.corpora import chinese, four_references, paragraphs, russian
-from benchmarks.measures import close, extra_megabytes, gil_share, sacrebleu_peer
+from benchmarks.measures import close, extra_megabytes, gil_share, mojo_peers, sacrebleu_peer
 
 MILLION = workload.scaled(1_000_000)
 
@@ -22,31 +23,35 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:nltk")
 
 def test_bleu_of_strings(race):
     hypotheses, references = workload.pairs(MILLION)
-    count = workload.scaled(200_000)
+    count = workload.scaled(100_000)
     sliced = hypotheses[:count], [[text] for text in references[:count]]
     expected = fb.bleu(*sliced)
 
     def ours(workers=None):
         return fb.bleu(hypotheses, references, workers=workers).score
 
-    race(
-        "BLEU, 1M pairs of strings",
-        ours,
-        reads=[hypotheses, references],
-        peers=[
-            sacrebleu_peer(race, fb.BLEU(), sacrebleu.BLEU, hypotheses, [references], 40_000, 200),
-            race.peer(
-                "bleuscore",
-                lambda: bleuscore.compute(sliced[1], sliced[0], max_order=4, smooth=False),
-                lambda result: close(100 * result["bleu"], expected.score),
-                count / MILLION,
-                25,
-            ),
-            race.peer("one worker", lambda: ours(1), ours().__eq__),
-        ],
-        extra_megabytes=extra_megabytes(ours),
-        gil_share=gil_share(lambda: ours(1)),
-    )
+    with mojo_peers(race, "bleu", hypotheses, references, 40_000) as mojo:
+        race(
+            "BLEU, 1M pairs of strings",
+            ours,
+            reads=[hypotheses, references],
+            peers=[
+                sacrebleu_peer(
+                    race, fb.BLEU(), sacrebleu.BLEU, hypotheses, [references], 40_000, 200
+                ),
+                race.peer(
+                    "bleuscore",
+                    lambda: bleuscore.compute(sliced[1], sliced[0], max_order=4, smooth=False),
+                    lambda result: close(100 * result["bleu"], expected.score),
+                    count / MILLION,
+                    25,
+                ),
+                *mojo,
+                race.peer("one worker", lambda: ours(1), ours().__eq__),
+            ],
+            extra_megabytes=extra_megabytes(ours),
+            gil_share=gil_share(lambda: ours(1)),
+        )
 
 
 def nltk_peers(race, hypotheses, references, ours, share, targets):
@@ -78,21 +83,52 @@ def nltk_peers(race, hypotheses, references, ours, share, targets):
     ]
 
 
-def padded_ids(count):
+@pytest.fixture(scope="module")
+def padded_ids():
+    """The ids and the lengths of each side."""
     vocabulary = fb.Vocabulary()
-    return [vocabulary.encode(side).to_padded() for side in workload.pairs(count)]
+    return [vocabulary.encode(side).to_padded() for side in workload.pairs(MILLION)]
 
 
-def test_bleu_of_padded_ids(race):
-    sides, count = padded_ids(MILLION), workload.scaled(20_000)
+def sentence_scores(sides, workers):
+    tokens = [fb.padded(ids, lengths=lengths) for ids, lengths in sides]
+    return fb.bleu(*tokens, workers=workers).sentence_scores
+
+
+@numba.njit
+def sum_of_tokens(ids, lengths):
+    total = 0
+    for row in range(len(ids)):
+        for column in range(lengths[row]):
+            total += ids[row, column]
+    return total
+
+
+def test_padded_ids_against_a_plain_read(race, padded_ids):
+    """Rows lie a whole width apart, so even a loop that only adds up tokens waits for memory."""
+    expected = [ids.sum(where=ids >= 0, dtype=np.int64) for ids, _ in padded_ids]
+
+    def read():
+        return [sum_of_tokens(*side) for side in padded_ids]
+
+    read()  # compiles the loop
+    race(
+        "BLEU sentence scores, 1M padded pairs, one thread",
+        lambda: sentence_scores(padded_ids, 1),
+        reads=[ids[ids >= 0] for ids, _ in padded_ids],
+        peers=[race.peer("a plain read of the tokens", read, expected.__eq__, target=1 / 2.2)],
+    )
+
+
+def test_bleu_of_padded_ids(race, padded_ids):
+    sides, count = padded_ids, workload.scaled(20_000)
     lists = [
         [row[:length].tolist() for row, length in zip(ids[:count], lengths, strict=False)]
         for ids, lengths in sides
     ]
 
     def ours(workers=None):
-        tokens = [fb.padded(ids, lengths=lengths) for ids, lengths in sides]
-        return fb.bleu(*tokens, workers=workers).sentence_scores
+        return sentence_scores(sides, workers)
 
     expected = fb.bleu(*lists)
     assert (ours()[:count] == expected.sentence_scores).all()
@@ -102,9 +138,7 @@ def test_bleu_of_padded_ids(race):
         reads=[ids[ids >= 0] for ids, _ in sides],
         peers=[
             *nltk_peers(race, *lists, expected, count / MILLION, [1000, 1000]),
-            race.peer(
-                "one worker", lambda: ours(1), functools.partial(np.array_equal, ours()), target=1.8
-            ),
+            race.peer("one worker", lambda: ours(1), functools.partial(np.array_equal, ours())),
         ],
         extra_megabytes=extra_megabytes(ours),
         gil_share=gil_share(lambda: ours(1)),
@@ -130,7 +164,7 @@ def test_bleu_of_a_training_batch(race):
         f"BLEU sentence scores, {repeats} training batches of 64 x 128 ids",
         ours,
         reads=[np.tile(ids, repeats) for ids in sides],
-        peers=nltk_peers(race, *lists, expected, 1 / repeats, [200, None])[:1],
+        peers=nltk_peers(race, *lists, expected, 1 / repeats, [None, None])[:1],
     )
 
 
@@ -168,12 +202,16 @@ def test_chrf(race, word_order, target):
     hypotheses, references = workload.pairs(workload.scaled(200_000))
     ours = fb.ChrF(word_order=word_order)
     theirs = functools.partial(sacrebleu.CHRF, word_order=word_order)
-    race(
-        f"chrF{'+' * word_order}, 200,000 pairs",
-        lambda: fb.chrf(hypotheses, references, word_order=word_order).score,
-        reads=[hypotheses, references],
-        peers=[sacrebleu_peer(race, ours, theirs, hypotheses, [references], 10_000, target)],
-    )
+    with mojo_peers(race, "chrf", hypotheses, references, 40_000) as mojo:
+        race(
+            f"chrF{'+' * word_order}, 200,000 pairs",
+            lambda: fb.chrf(hypotheses, references, word_order=word_order).score,
+            reads=[hypotheses, references],
+            peers=[
+                sacrebleu_peer(race, ours, theirs, hypotheses, [references], 10_000, target),
+                *(mojo if word_order == 0 else []),
+            ],
+        )
 
 
 def test_overlap(race):

@@ -1,5 +1,6 @@
 """Word and character error rates from strings, with their four counts."""
 
+import fastwer
 import jiwer
 import pytest
 import werx
@@ -27,6 +28,17 @@ def jiwer_peer(race, ours, theirs, hypotheses, references, count, target=None):
     )
 
 
+def fastwer_peer(race, ours, hypotheses, references, count):
+    sliced = hypotheses[:count], references[:count]
+    expected = ours(*sliced).score
+    return race.peer(
+        "fastwer",
+        lambda: fastwer.score(*sliced, char_level=ours is fb.cer),
+        lambda score: abs(score - expected) < 1e-4,  # it rounds to four decimals
+        count / len(hypotheses),
+    )
+
+
 @pytest.fixture(scope="module")
 def sides():
     """With plain spaces, since jiwer splits words at no others."""
@@ -46,8 +58,9 @@ def test_wer(race, sides):
                 "werx",
                 lambda: werx.wer(references, hypotheses),
                 lambda rate: close(100 * rate, expected),
-                target=2,
+                target=5,
             ),
+            fastwer_peer(race, fb.wer, *sides, workload.scaled(100_000)),
         ],
     )
 
@@ -58,7 +71,10 @@ def test_cer(race, sides):
         "CER, 300k pairs of strings",
         lambda: fb.cer(*sides).score,
         reads=sides,
-        peers=[jiwer_peer(race, fb.cer, jiwer.process_characters, *sides, count, 100)],
+        peers=[
+            jiwer_peer(race, fb.cer, jiwer.process_characters, *sides, count, 100),
+            fastwer_peer(race, fb.cer, *sides, count),
+        ],
     )
 
 
