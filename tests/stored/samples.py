@@ -19,7 +19,7 @@ from fastbleu.compat import sacrebleu
 from fastbleu.compat.sacrebleu.significance import PairedTest
 
 FOLDER = Path(__file__).parent
-NEWEST = FOLDER / "format-2"
+NEWEST = FOLDER / "format-3"
 
 FIRST = ["The café opens at nine.", "It rained all day, so we read.", "кот спит на тёплом окне"]
 SECOND = ["The café is open from nine.", None, "кот дремлет на окне"]
@@ -54,6 +54,10 @@ METRICS = {
     "rouge": fb.ROUGE(variant="Lsum", stem=True, tokenize="unicode", sentence_break=","),
     "wer": fb.WER(lowercase=True),
     "cer": fb.CER(no_punct=True),
+    "wer-cleaned": fb.WER(clean=["tags", "speech"], merge_compounds=True, skip_empty=True),
+    "em": fb.ExactMatch(extract=r"^\w+"),
+    "f1": fb.TokenF1(raw=True, as_is=True),
+    "anls": fb.ANLS(threshold=0.75),
 }
 
 
@@ -223,6 +227,10 @@ SAMPLES = {
             trials=50,
         ),
         lambda it: [report(it), report(it.groups["a"])],
+    ),
+    "sweep-sets": (
+        lambda: fb.sweep_sets({"one": (SYSTEMS, BOTH), "two": ({"new": NEW}, FIRST)}),
+        lambda it: [it.records(), report(it.sets["one"])],
     ),
     "sacrebleu-ter": (lambda: sacrebleu.TER(True, references=[FIRST, SECOND]), adapter_scores),
     "result-meteor-synonyms": (lambda: fb.meteor(OLD, BOTH), whole),
