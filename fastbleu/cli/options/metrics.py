@@ -51,7 +51,7 @@ def _arguments(flag: Flag, kind: type | None) -> dict[str, Any]:
         arguments["action"] = "store_true"
     elif default is not None:
         arguments = {"help": f"{flag.help} (default: %(default)s)", "default": default}
-        if isinstance(default, int | float):
+        if type(default) in (int, float):
             arguments["type"] = flag.options.get("type", type(default))
             arguments["metavar"] = "N" if arguments["type"] is int else "X"
     return arguments | flag.options
