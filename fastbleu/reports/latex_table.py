@@ -1,16 +1,24 @@
-"""A sheet as a LaTeX `tabular`, set smaller where it would not fit across an A4 page."""
+"""A sheet as a LaTeX `tabular`, which LaTeX shrinks if it is wider than the text."""
 
 from typing import NamedTuple
 
 from fastbleu.errors import printable
 from fastbleu.reports.escaping import latex_text
 from fastbleu.reports.grid import Number, Sheet, escaped, ruled, stacked, title_lines
+from fastbleu.reports.terminal import terminal_width
 
-# In points: the text of an A4 page with margins of 2.5 cm.
-_PAGE_WIDTH = 455
+# A table with more columns gets narrow gaps, so that its type need not shrink as much.
+_MOST_ROOMY_COLUMNS = 8
+_NARROW_GAPS = r"\setlength{\tabcolsep}{2pt}\renewcommand{\arraystretch}{1.2}"
 
-# Each size's command, and the width of its digits in points, in a 10-point document.
-_SIZES = {r"\normalsize": 5.0, r"\small": 4.63, r"\footnotesize": 4.25, r"\scriptsize": 3.99}
+# Only LaTeX knows the fonts and the margins. pdfLaTeX can scale a box without graphicx.
+_SHRINK_TO_FIT = r"""% These lines shrink the table if it is wider than the text.
+\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}%
+\else\ifnum0\ifdefined\pdfsetmatrix\the\pdfoutput\fi>0
+  \edef\by{\csname strip@pt\endcsname\dimexpr1pt*\linewidth/\wd0\relax\space}%
+  \ht0=\by\ht0 \dp0=\by\dp0 \wd0=0pt
+  \sbox0{\pdfsave\pdfsetmatrix{\by0 0 \by}\box0\pdfrestore\kern\linewidth}%
+\fi\fi\fi\usebox0}%"""
 
 
 class Rules(NamedTuple):
@@ -26,71 +34,47 @@ BOOKTABS = Rules(r"\toprule", r"\midrule", r"\bottomrule", r"\cmidrule(lr)")
 
 def latex_lines(rules: Rules, sheet: Sheet) -> list[str]:
     columns = [[_number(row[at]) for row in sheet.rows] for at in range(len(sheet.header))]
-    headings = [
-        stacked(printable(heading), (cell.text for cell in cells))
-        for heading, cells in zip(sheet.header, columns, strict=True)
+    texts = [[cell.text for cell in cells] for cells in columns]
+    headings = list(map(stacked, map(printable, sheet.header), texts))
+    widths = [
+        max(map(terminal_width, lines + cells), default=0)
+        for lines, cells in zip(headings, texts, strict=True)
     ]
     marked = [any(cell.mark for cell in cells) for cells in columns]
-    widths = [max(map(_width, cells), default=0) for cells in columns]
-    heading_widths = [max(map(_width, map(Number, lines)), default=0) for lines in headings]
-    size = None
-    if _usual_width(list(map(max, widths, heading_widths)), marked) > _PAGE_WIDTH:
-        # In a tight table, a heading also takes the room that is kept for marks.
-        heading_widths = [own - 1.5 * has for own, has in zip(heading_widths, marked, strict=True)]
-        widths = list(map(max, widths, heading_widths))
-        fitting = (size for size in _SIZES if _tight_width(size, widths, marked) <= _PAGE_WIDTH)
-        size = next(fitting, r"\scriptsize")
+    is_tight = len(columns) > _MOST_ROOMY_COLUMNS
 
     def mark(text: str) -> str:
         """It takes no room, so that the digits stay in line. The gap after the column holds it."""
-        if not text:
-            return ""
-        return rf"\rlap{{$^{{{text[0]}}}_{{{text[1]}}}$}}" if size else rf"\rlap{{$^{{{text}}}$}}"
+        scripts = f"^{{{text[:1]}}}_{{{text[1:]}}}" if is_tight else f"^{{{text}}}"
+        return text and rf"\rlap{{${scripts}$}}"
 
-    gap = r"@{\hspace{1em}}" if size else r"@{\qquad}"
+    gap = r"@{\hspace{1em}}" if is_tight else r"@{\qquad}"
     sides = [side[0] for side in sheet.alignments]
     layout = "".join(side + gap * is_marked for side, is_marked in zip(sides, marked, strict=True))
     _, *body = escaped(sheet, latex_text, r"\textbf{{{}}}", mark)
     titles = [
-        rf"\multicolumn{{1}}{{c}}{{{text}}}" if size and is_marked else text
+        rf"\multicolumn{{1}}{{c}}{{{text}}}" if is_tight and is_marked else text
         for text, is_marked in zip(map(_stack, headings, sides), marked, strict=True)
     ]
     header, *rows = map(_row, [titles, *body])
-    lines = [
+    return [
+        rf"{{\noindent{_NARROW_GAPS * is_tight}\sbox0{{%",
         rf"\begin{{tabular}}{{{layout}}}",
         *(rules.top, *_span_lines(sheet, widths, rules), header, rules.middle),
         *(*ruled(sheet, rows, rules.middle), rules.bottom),
-        r"\end{tabular}",
+        r"\end{tabular}}%",
+        _SHRINK_TO_FIT,
+        *(f"% {printable(note)}" for note in sheet.notes),
     ]
-    if size:
-        spacing = r"\setlength{\tabcolsep}{2pt}\renewcommand{\arraystretch}{1.2}"
-        lines = [f"{{{size}{spacing}%", *lines[:-1], lines[-1] + "}"]
-    if size and _tight_width(size, widths, marked) > _PAGE_WIDTH:
-        lines.append("% This may be wider than an A4 page: try fewer decimals, or fewer metrics.")
-    return lines + [f"% {printable(note)}" for note in sheet.notes]
 
 
-def _width(cell: Number) -> float:
-    """Roughly, in the widths of a digit of Computer Modern."""
-    widths = (0.6 if c in " .,-[]/il" else 1.45 if c.isupper() else 1 for c in cell.text)
-    return sum(widths) * (1.15 if cell.best else 1)
-
-
-def _usual_width(widths: list[float], marked: list[bool]) -> float:
-    return 5 * sum(widths) + 20 * sum(marked) + 12 * marked.count(False)
-
-
-def _tight_width(size: str, widths: list[float], marked: list[bool]) -> float:
-    return _SIZES[size] * (sum(widths) + 2 * sum(marked)) + 4 * marked.count(False)
-
-
-def _span_lines(sheet: Sheet, widths: list[float], rules: Rules) -> list[str]:
+def _span_lines(sheet: Sheet, widths: list[int], rules: Rules) -> list[str]:
     cells, underlines = [], []
     for title, columns in sheet.spanned:
         if not title:
             cells += [""] * len(columns)
             continue
-        room = round(sum(widths[at] + 1 for at in columns))
+        room = sum(widths[at] + 1 for at in columns)
         text = _stack(title_lines(title, room), "c")
         cells.append(rf"\multicolumn{{{len(columns)}}}{{c}}{{{text}}}")
         underlines.append(f"{rules.under_span}{{{columns.start + 1}-{columns.stop}}}")

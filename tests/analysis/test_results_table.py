@@ -67,8 +67,8 @@ def test_ranges_of_ranks_count_significant_wins_and_losses(correction):
     assert [(r["rank"], r["cluster"]) for r in records] == [(1, 1), (2, 2), (3, 2), (4, 3)]
     assert [row["Rank"] for row in cells(table)] == ["1", "", "2-3", "2-3", "", "4"]
     lines = table.format("booktabs").split("\n")
-    assert [at for at, line in enumerate(lines) if line == r"\midrule"] == [3, 5, 8]
-    assert (lines[1], lines[10]) == (r"\toprule", r"\bottomrule")
+    assert [at for at, line in enumerate(lines) if line == r"\midrule"] == [4, 6, 9]
+    assert (lines[2], lines[11]) == (r"\toprule", r"\bottomrule")
     assert "rule" not in table.format("latex")
 
 
@@ -162,6 +162,6 @@ def test_latex_stacks_long_headings_and_leaves_room_for_marks():
     texts = [f"the cat sat on mat {number}" for number in range(12)]
     systems = {"a": texts, "b": [text[4:] for text in texts]}
     table = fb.sweep(systems, texts, groups=["[long] label & more"] * 12, baseline="a")
-    top, _, header, *_ = table.format("latex").splitlines()
+    _, top, _, header, *_ = table.format("latex").splitlines()
     assert top == r"\begin{tabular}{rlr@{\qquad}r@{\qquad}r}"
     assert r"\shortstack[c]{{[}long{]}\\label \&\\more\\(n=12)}" in header

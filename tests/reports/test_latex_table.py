@@ -10,7 +10,11 @@ import fastbleu as fb
 from tests.support.generated import edited, sentences
 
 REFERENCES = sentences(120)
-NAMES = ["Unbabel-Tower70B", "JDExploreAcademy", *(f"ONLINE-{letter}" for letter in range(23))]
+NAMES = [
+    "Unbabel-Tower70B-instruct-v2_mbr-reranked",
+    "JDExploreAcademy",
+    *(f"ONLINE-{letter}" for letter in range(23)),
+]
 SYSTEMS = {name: edited(REFERENCES, 0.1 + at / 40, at) for at, name in enumerate(NAMES)}
 DOMAINS = ["literary", "news", "social", "speech"] * 30
 METRICS = [fb.BLEU(), fb.ChrF()]
@@ -19,12 +23,12 @@ pytestmark = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdfl
 
 
 def shares_of_page(tables, folder, preamble=""):
-    """Each table's width and height, over those of the text of A4 with margins of 2.5 cm."""
+    """Each table's width and height, over those of the text of an A4 article."""
     sizes = r"\wd0 ", r"\dimexpr\ht0+\dp0\relax", r"\textwidth", r"\textheight"
     measured = r"\typeout{SIZE " + ",".join(rf"\the{size}" for size in sizes) + "}"
     boxes = "".join(f"\\setbox0\\hbox{{%\n{table}\\unskip}}{measured}\n" for table in tables)
     (folder / "paper.tex").write_text(
-        rf"\documentclass[a4paper]{{article}}\usepackage[margin=2.5cm]{{geometry}}{preamble}"
+        rf"\documentclass[a4paper]{{article}}{preamble}"
         rf"\begin{{document}}{boxes}\end{{document}}",
         encoding="utf-8",
     )
@@ -38,24 +42,26 @@ def shares_of_page(tables, folder, preamble=""):
 
 
 @pytest.mark.parametrize(
-    ("kind", "preamble"), [("latex", ""), ("booktabs", r"\usepackage{booktabs}")]
+    ("kind", "preamble"),
+    [
+        ("latex", ""),
+        ("booktabs", r"\usepackage{booktabs,graphicx}\usepackage[margin=2.5cm]{geometry}"),
+    ],
 )
 def test_25_systems_fit_an_a4_page(tmp_path, kind, preamble):
     options = {"baseline": NAMES[12], "trials": 99}
     by_domain = fb.sweep(SYSTEMS, REFERENCES, METRICS, groups=DOMAINS, ranks=True, **options)
     sets = dict.fromkeys(["en-de", "en-ja", "en-ru", "en-zh"], (SYSTEMS, REFERENCES))
     tables = [
-        by_domain.format(kind),
-        by_domain.format(kind, digits=1),
-        fb.sweep(SYSTEMS, REFERENCES, METRICS, groups=DOMAINS).format(kind),
-        fb.sweep(SYSTEMS, REFERENCES, METRICS, confidence=True, **options).format(kind),
-        fb.sweep_sets(sets, METRICS, **options).format(kind),
+        by_domain,
+        fb.sweep(SYSTEMS, REFERENCES, groups=[f"e_commerce{at % 6}" for at in range(120)]),
+        fb.sweep(SYSTEMS, REFERENCES, METRICS, confidence=True, **options),
+        fb.sweep_sets(sets, METRICS, **options),
+        fb.sweep({"a": REFERENCES}, REFERENCES),
     ]
-    assert tables[0].count(r"\rlap") > 150
-    assert "scriptsize" not in tables[1]
-    assert not any("wider than" in table for table in tables)
-    crowded = fb.sweep(SYSTEMS, REFERENCES, [*METRICS, fb.WER()], groups=DOMAINS, **options)
-    assert "wider than an A4 page" in crowded.format(kind)
-    for width, height in shares_of_page(tables, tmp_path, preamble):
-        assert 0.7 < width <= 1
-        assert 0.3 < height <= 1
+    assert by_domain.format(kind).count(r"\rlap") > 150
+    *wide, narrow = shares_of_page([table.format(kind) for table in tables], tmp_path, preamble)
+    for width, height in wide:
+        assert width == pytest.approx(1, abs=1e-4)
+        assert 0.2 < height <= 1
+    assert narrow[0] < 0.5
