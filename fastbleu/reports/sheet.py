@@ -80,20 +80,17 @@ def csv_table(records: list[Record]) -> str:
     return text.getvalue()
 
 
-def _in_columns(
-    sheet: Sheet, rows: Sequence[Sequence[str]], layout: str, **options: Any
-) -> list[str]:
-    """The lines of a table whose cells are padded to their width on a terminal."""
-    from tabulate import tabulate
+def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
+    return [max(map(terminal_width, cells)) for cells in zip(*rows, strict=True)]
 
-    return tabulate(
-        rows,
-        tablefmt=layout,
-        colalign=sheet.alignments,
-        disable_numparse=True,
-        preserve_whitespace=True,
-        **options,
-    ).split("\n")
+
+def _padded(sheet: Sheet, row: Sequence[str], widths: Sequence[int]) -> list[str]:
+    """Importing tabulate for this would take a sixth of a small sweep's time."""
+    gaps = (" " * (width - terminal_width(cell)) for cell, width in zip(row, widths, strict=True))
+    return [
+        cell + gap if at in sheet.text_columns else gap + cell
+        for at, (cell, gap) in enumerate(zip(row, gaps, strict=True))
+    ]
 
 
 def _text(sheet: Sheet) -> list[str]:
@@ -107,16 +104,15 @@ def _text(sheet: Sheet) -> list[str]:
         lines = stacked(heading, (row[at] for row in rows))
         headings.append([line + " " * room for line in reversed(lines)])
     top = list(map(list, zip_longest(*headings, fillvalue="")))[::-1]
+    widths = _widths([*top, *rows])
     for title, columns in sheet.spanned:  # widen the columns that a word of their title outgrows
-        widths = [max(terminal_width(row[at]) for row in [*top, *rows]) for at in columns]
         longest = max(map(terminal_width, title_lines(title, 0)), default=0)
-        if (lacking := longest - _joint_width(widths)) > 0:
-            heading = top[-1][columns.start]
-            top[-1][columns.start] = " " * (widths[0] + lacking - terminal_width(heading)) + heading
-    rule, *lines, _ = _in_columns(sheet, [*top, *rows], "simple")
+        widths[columns.start] += max(0, longest - _joint_width([widths[at] for at in columns]))
+    lines = ["  ".join(_padded(sheet, row, widths)).rstrip() for row in [*top, *rows]]
+    rule = "  ".join("-" * width for width in widths)
     has_best = any(isinstance(cell, Number) and cell.best for row in sheet.rows for cell in row)
     return [
-        *_span_lines(sheet, list(map(len, rule.split()))),
+        *_span_lines(sheet, widths),
         *(*lines[: len(top)], rule, *ruled(sheet, lines[len(top) :], rule), ""),
         *([f"{_BEST} best"] if has_best else []),
         *map(printable, sheet.notes),
@@ -144,7 +140,10 @@ def _markdown(sheet: Sheet) -> list[str]:
         pairs = zip(sheet.spans, sheet.header, strict=True)
         sheet = sheet._replace(header=[" ".join([*title, heading]) for title, heading in pairs])
     header, *cells = escaped(sheet, markdown_text, "**{}**", markdown_text)
-    heading, sides, *rows = _in_columns(sheet, cells, "pipe", headers=header)
+    widths = _widths([[f"{heading}  " for heading in header], *cells])
+    heading, *rows = (f"| {' | '.join(_padded(sheet, row, widths))} |" for row in [header, *cells])
+    colons = ("|:-{}" if at in sheet.text_columns else "|{}-:" for at in range(len(widths)))
+    sides = "".join(map(str.format, colons, ("-" * width for width in widths))) + "|"
     gap = re.sub("[-:]", " ", sides)  # Markdown has no rule between rows
     notes = [f"- {markdown_text(note)}" for note in sheet.notes]
     return [heading, sides, *ruled(sheet, rows, gap), "", *notes]
