@@ -215,7 +215,7 @@ def report(
 ) -> SweepReport:
     """Rank the systems as `fastbleu.sweep` does, and show how each differs from the baseline.
 
-    baseline: the name of a system; by default the first.
+    baseline: the name of a system; by default the first, or the runner-up if the first wins.
     groups: a label for each segment.
     sources: each segment's source text, to show beside the examples.
     """
@@ -243,11 +243,12 @@ def _tested(table: Table, workers: int | None) -> tuple[Table, float | None]:
         label: replace(group, results=group.all_results, hidden={})
         for label, group in table.groups.items()
     }
-    baseline = table.baseline or next(iter(results)) if len(results) > 1 else None
+    table = replace(table, results=results, hidden={}, groups=groups)
+    baseline = table.baseline or _usual_baseline(table) if len(results) > 1 else None
     can_test = table.segments > 1
     test = table.plan.test or "randomization" if can_test and baseline is not None else None
     plan = replace(table.plan, baseline=baseline, confidence=can_test, test=test)
-    table = replace(table, plan=plan, results=results, hidden={}, groups=groups)
+    table = replace(table, plan=plan)
     intervals, p_values, lead_p = {}, {}, None
     if can_test:
         found = plan.intervals([one for own in results.values() for one in own], workers)
@@ -270,6 +271,12 @@ def _tested(table: Table, workers: int | None) -> tuple[Table, float | None]:
         # If the table has that pair too, the sentence must agree with it, after any correction.
         lead_p = (p_values.get((best, runner_up)) or p_values.get((runner_up, best)) or [lead_p])[0]
     return replace(table, intervals=intervals, p_values=p_values), lead_p
+
+
+def _usual_baseline(table: Table) -> str:
+    """Never the winner, since the baseline gets no section of its own."""
+    first, (best, runner_up, *_) = next(iter(table.results)), table.ranks
+    return runner_up if first == best else first
 
 
 def _check_text(name: str, corpus: Corpus) -> None:

@@ -61,7 +61,7 @@ def test_ngrams_have_the_clipped_matches_that_bleu_counts():
 
 def test_the_listed_ngrams_change_most_and_each_example_shows_that_change():
     systems = {"old": edited(REFERENCES, 0.3, 1), "new": edited(REFERENCES, 0.3, 2)}
-    section = section_of(fb.report(systems, SEVERAL, SPLIT))
+    section = section_of(fb.report(systems, SEVERAL, SPLIT, "old"))
     old, new = (clipped(own, SEVERAL) for own in systems.values())
     for listed, ahead, more, fewer in (section.gained, 1, new, old), (section.lost, 0, old, new):
         words = [gain for text, gain in (more - fewer).most_common() if " " not in text]
@@ -105,7 +105,7 @@ def test_word_f_by_frequency_and_scores_by_length_and_group():
 @pytest.mark.parametrize("metric", [SPLIT, fb.WER()], ids=["BLEU", "WER"])
 def test_the_segments_shown_move_the_corpus_score_most(metric):
     old, new = edited(REFERENCES, 0.3, 1), edited(REFERENCES, 0.3, 2)
-    section = section_of(fb.report({"old": old, "new": new}, REFERENCES, metric))
+    section = section_of(fb.report({"old": old, "new": new}, REFERENCES, metric, "old"))
 
     def merit(outputs):
         return fb.score(outputs, REFERENCES, [metric])[0].merit
@@ -166,7 +166,9 @@ def test_copies_and_empty_outputs_are_counted():
         "old": ["good day", "Berlin", "thanks", "x"],
         "new": ["guten  Tag", "Berlin", "", ""],
     }
-    page = fb.report(systems, ["good day", "Berlin", "thanks", "x"], sources=sources).html
+    page = fb.report(
+        systems, ["good day", "Berlin", "thanks", "x"], baseline="old", sources=sources
+    ).html
     assert "<dt>Copies of the source</dt><dd>1 <small>baseline 0" in page
     assert "<dt>Empty outputs</dt><dd>2 <small>baseline 0" in page
     assert "<dt>Length ratio</dt><dd>0.600 <small>baseline 1.000" in page
@@ -175,7 +177,7 @@ def test_copies_and_empty_outputs_are_counted():
 
 def test_an_error_rate_brings_its_commonest_errors():
     systems = {"old": ["a x c", "a b", "a b c"], "new": ["a x c", "a x c", "y a b"]}
-    errors = section_of(fb.report(systems, ["a b c"] * 3, [fb.BLEU(), fb.WER()])).errors
+    errors = section_of(fb.report(systems, ["a b c"] * 3, [fb.BLEU(), fb.WER()], "old")).errors
     assert {
         kind: [(tuple(words), counts) for words, counts in rows]
         for kind, rows in errors.by_kind.items()
@@ -293,3 +295,12 @@ def test_too_much_text_and_an_unknown_system_are_refused(monkeypatch):
     monkeypatch.setattr(report_module, "MAX_REPORTED_SIZE", 100)
     with pytest.raises(fb.InputError, match="past the limit of 100 for a report"):
         fb.report(SYSTEMS, REFERENCES)
+
+
+@pytest.mark.parametrize("names", [["best", "worst", "middle"], ["middle", "best", "worst"]])
+def test_the_winner_is_explained_wherever_it_is_named(names):
+    references = ["a b c d e f"] * 2
+    outputs = {"best": "a b c d e f", "middle": "a b c d x y", "worst": "a b w x y z"}
+    systems = {name: [outputs[name]] * 2 for name in names}
+    by_default = fb.report(systems, references).html
+    assert by_default == fb.report(systems, references, baseline="middle").html
