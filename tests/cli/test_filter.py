@@ -208,3 +208,17 @@ def test_memory_does_not_grow_with_the_files(run, write_lines, monkeypatch):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.5 * peaks[1]
+
+
+@pytest.mark.usefixtures("small_chunks")
+@pytest.mark.parametrize(
+    ("options", "ending"),
+    [
+        ("--min 0.5", f"from {min(SCORES):.1f} to {max(SCORES):.1f}, and higher is better"),
+        ("--max 50", "higher is better, so --max keeps the worst rows"),
+        ("-m ter --min 50", "lower is better, so --min keeps the worst rows"),
+        ("-m ter --min 5 --max 50", "lower is better"),
+    ],
+)
+def test_the_last_line_gives_the_scale_and_the_direction(run, options, ending):
+    assert run("ref.txt", "-i", "hyp.txt", *options.split())[2].endswith(f"{ending}\n")

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from fastbleu.arrays import Floats
 from fastbleu.checks.collector import Collector, Stance
 from fastbleu.cli import tell
 from fastbleu.cli.input_files import files_read
@@ -22,6 +21,7 @@ from fastbleu.cli.parser import Parser, add_work_options, progress_from
 from fastbleu.cli.passing_rows import Verdicts, check_copyable, copy_passing
 from fastbleu.engine.files import count_pass, review_of_files
 from fastbleu.errors import InputError, counted
+from fastbleu.metrics.base import Metric, Result
 from fastbleu.parallel import for_each, progress_bar
 from fastbleu.readers.align.aligned import FileChunk, chunks_of_texts
 from fastbleu.readers.align.passes import single_pass
@@ -37,7 +37,7 @@ from fastbleu.reports.output_files import packed_file
 from fastbleu.reports.sentence_lines import results_of
 
 # Each chunk's scores, and its kept columns.
-Scored = Generator[tuple[Floats, dict[str, list[Any]]], None, None]
+Scored = Generator[tuple[Result[Any], dict[str, list[Any]]], None, None]
 
 
 class _Noted(FileChunk):
@@ -72,9 +72,12 @@ def main(arguments: list[str]) -> int:
         create = _creator(args, files, stack)
         outputs = [[create(shard.path) for shard in source.shards] for source in files]
         verdicts = stack.enter_context(closing(Verdicts(by_id=any(s.has_ids for s in files))))
-        for scores, kept in stack.enter_context(closing(score(scored_files, args))):
-            within = (scores >= args.min) & (scores <= args.max)
-            verdicts.add(within, np.array(kept["filled"]), kept.get("id"))
+        lowest, highest = math.inf, -math.inf
+        for result, kept in stack.enter_context(closing(score(scored_files, args))):
+            scores, filled = result.sentence_scores, np.array(kept["filled"], bool)
+            verdicts.add((scores >= args.min) & (scores <= args.max), filled, kept.get("id"))
+            lowest = np.fmin.reduce(scores[filled], initial=lowest)
+            highest = np.fmax.reduce(scores[filled], initial=highest)
         for_each(
             lambda at: copy_passing(files[at], verdicts, outputs[at]),
             range(len(files)),
@@ -82,9 +85,25 @@ def main(arguments: list[str]) -> int:
         )
     if not args.quiet:
         share = f"{verdicts.passed / verdicts.rows:.1%}"
-        empty = f"; {verdicts.empty:,} had an empty text" if verdicts.empty else ""
-        tell(f"kept {verdicts.passed:,} of {counted(verdicts.rows, 'row')} ({share}){empty}")
+        parts = [f"kept {verdicts.passed:,} of {counted(verdicts.rows, 'row')} ({share})"]
+        if verdicts.empty:
+            parts.append(f"{verdicts.empty:,} had an empty text")
+        if lowest <= highest:
+            parts.append(_about_scores(result.metric, lowest, highest, args))
+        tell("; ".join(parts))
     return 0
+
+
+def _about_scores(
+    metric: Metric[Any], lowest: float, highest: float, args: argparse.Namespace
+) -> str:
+    """The scale and the direction, since a limit that mistakes either still keeps some rows."""
+    if metric.higher_is_better:
+        better, flag, keeps_worst = "higher", "--max", args.min == -math.inf
+    else:
+        better, flag, keeps_worst = "lower", "--min", args.max == math.inf
+    text = f"{metric.name} ran from {lowest:,.1f} to {highest:,.1f}, and {better} is better"
+    return text + f", so {flag} keeps the worst rows" * keeps_worst
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
@@ -200,7 +219,7 @@ def _by_metric(sources: Sequence[Source], args: argparse.Namespace) -> Scored:
         # Faulty hypotheses are what a filter is for, so they are no reason to stop.
         review = review_of_files(metrics, sources[0].reading, Stance.REWARD)
         for _, chunk in count_pass(noted, review, keep=True, **work):
-            yield results_of(chunk, review.metrics)[0].sentence_scores, chunk.kept
+            yield results_of(chunk, review.metrics)[0], chunk.kept
 
 
 def _by_model(sources: Sequence[Source], args: argparse.Namespace) -> Scored:
@@ -223,4 +242,4 @@ def _by_model(sources: Sequence[Source], args: argparse.Namespace) -> Scored:
         # Empty texts are dropped and counted here, so they need no warning.
         quiet = (chunk._replace(empty=0) for chunk in chunks)
         for chunk in reported(quiet, advance, Collector(Stance.REWARD, as_is=args.as_is)):
-            yield NGramResult.of(chunk.metric, [chunk.totals]).sentence_scores, chunk.kept
+            yield NGramResult.of(chunk.metric, [chunk.totals]), chunk.kept
