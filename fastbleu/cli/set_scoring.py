@@ -37,7 +37,7 @@ class SetScoring:
         references = [path for location in files.references for path in paths_of(location)]
         self.inputs = [
             *references,
-            *files.paths,
+            *(files.parts[path].path if path in files.parts else path for path in files.paths),
             *self._scores.paths,
             *filter(None, [groups, args.sources]),
         ]
@@ -46,7 +46,9 @@ class SetScoring:
     def table(self, plan: Plan) -> Table:
         args, files = self._args, self._files
         measures = self._scores.among_metrics(args)
-        systems = WholeSystems(files.paths, files.references, self._reading, args.workers)
+        systems = WholeSystems(
+            files.paths, files.references, self._reading, args.workers, files.parts
+        )
         table = scored_table(
             {name: partial(self._load, systems, name) for name in files.systems},
             measures,

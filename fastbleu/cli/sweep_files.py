@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from fastbleu.checks.collector import Collector
 from fastbleu.checks.findings import Caveat
+from fastbleu.cli.options.reading import reading_from
 from fastbleu.errors import InputError, counted
 from fastbleu.ranking.naming import check_name, names_of_paths
 from fastbleu.ranking.plan import BEST
+from fastbleu.readers.align.systems import Part, parts_of
 from fastbleu.readers.io.locations import natural_key, paths_of
 from fastbleu.readers.io.placeholders import (
     SET,
@@ -20,6 +22,7 @@ from fastbleu.readers.io.placeholders import (
     has_placeholder,
     named_files,
 )
+from fastbleu.readers.options import Reading
 
 _DEFAULT_NAMES = (
     "a default name is the part of a path that differs from the others, so it changes when a file "
@@ -34,6 +37,7 @@ class SetFiles(NamedTuple):
     references: list[str]
     systems: dict[str, str]  # each one's path, by its name
     added_baseline: str | None  # a system that only --baseline names; it is listed first
+    parts: dict[str, Part]  # the systems that share a file, by what stands for their path
 
     @property
     def paths(self) -> list[str]:
@@ -47,6 +51,7 @@ def sets_from(args: argparse.Namespace) -> tuple[list[SetFiles], str | None]:
     titles_of = {pattern: _titles(pattern) for pattern in args.references}
     known = {title for titles in titles_of.values() for title in titles or ()}
     files = _each_once([file for one in args.input for file in named_files(one, known)])
+    files, parts = _taken_apart(files, reading_from(args))
     names = _names(files, args.names)
     baseline, added = args.baseline, list[NamedFile]()
     if baseline is not None and baseline not in names.values():
@@ -64,7 +69,9 @@ def sets_from(args: argparse.Namespace) -> tuple[list[SetFiles], str | None]:
             if titles is None or title in titles
         ]
         systems = _paths_by_name([file for file in files if file.test_set == title], names)
-        sets.append(SetFiles(title, references, systems, baseline if added else None))
+        own = {path: parts[path] for path in systems.values() if path in parts}
+        references = references or _file_of(own)
+        sets.append(SetFiles(title, references, systems, baseline if added else None, own))
         if args.hyp_column is None:  # a table may well hold both, in different columns
             _warn_of_references(list(systems.values()), references)
     return sets, baseline
@@ -84,6 +91,32 @@ def _each_once(files: list[NamedFile]) -> list[NamedFile]:
     for file in files:
         firsts.setdefault(Path(file.path).absolute(), file)
     return list(firsts.values())
+
+
+def _taken_apart(
+    files: list[NamedFile], reading: Reading
+) -> tuple[list[NamedFile], dict[str, Part]]:
+    """A file with several systems counts as a file for each."""
+    systems, parts = [], {}
+    for file in files:
+        found = parts_of(file.path, reading)
+        for name, part in found.items():
+            parts[path := f"{file.path} ({name})"] = part
+            systems.append(file._replace(path=path, system=name))
+        if not found:
+            systems.append(file)
+    return systems, parts
+
+
+def _file_of(parts: dict[str, Part]) -> list[str]:
+    """Where no references are named, a file with several systems supplies them."""
+    paths = list(dict.fromkeys(part.path for part in parts.values()))
+    if len(paths) > 1:
+        raise InputError(
+            f"{paths[0]} and {paths[1]} may have different references",
+            hint=f"name the file of references before -i, or name the test sets with {SET}",
+        )
+    return paths
 
 
 def _key(file: NamedFile) -> str:

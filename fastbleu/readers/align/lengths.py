@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from fastbleu.errors import InputError
+from fastbleu.errors import Hint, InputError, Option
 from fastbleu.readers.align.blank_ends import filled_rows, note_blank_lines
 from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.sources import own_id_columns
 from fastbleu.readers.io.blocks import Block
 
 
@@ -45,13 +46,36 @@ def common_length(sources: Sequence[Source], extents: Sequence[Extent]) -> int:
             f"{source.name} has {source.counted(extent.rows)}"
             for source, extent in (files[i] for i in sorted([shorter, longer]))
         )
-        raise InputError(problem)
+        raise InputError(problem, hint=_way_on(files, sources[shorter], sources[longer]))
     for source, extent in files:
         if not extent.rows:
             raise no_segments(source)
     for source, extent in files:
         note_blank_lines(source.name, extent.rows - length)
     return length
+
+
+def _way_on(
+    files: Sequence[tuple[Source, Extent]], shorter: Source, longer: Source
+) -> Hint | str | None:
+    """The likely reason why two of these files differ in length."""
+    if not (shorter.has_ids or longer.has_ids):
+        theirs = own_id_columns(longer)
+        if shared := [name for name in own_id_columns(shorter) if name in theirs]:
+            return Hint.naming("to pair the rows by id, pass {}", Option("id_column", shared[0]))
+    references = [(one, size) for one, size in files if one.has_text and not one.has_hypotheses]
+    if any(one is longer and len(one.shards) > 1 for one, _ in references):
+        return (
+            "the files that one pattern matches are joined end to end; "
+            "if they are not shards, give one pattern for each reference"
+        )
+    if len({size.filled for _, size in references}) > 1:
+        problem = "the references differ in length too; if they belong to several test sets, "
+        return Hint(
+            problem + "score each set by itself",
+            problem + "name those with {set}: fastbleu sweep 'refs/{set}.txt' -i 'out/{set}/*'",
+        )
+    return None
 
 
 def no_segments(source: Source) -> InputError:

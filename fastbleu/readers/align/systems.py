@@ -4,9 +4,10 @@ If the systems' files bring the references or the labels, those of the first fil
 and no other file may contradict them.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +22,9 @@ from fastbleu.readers.align.lengths import no_segments
 from fastbleu.readers.align.passes import FileChunks, Pass, pass_in_step
 from fastbleu.readers.align.segment_ids import numbered
 from fastbleu.readers.align.whole_files import held, whole
-from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.base import FileFormat, Source
 from fastbleu.readers.formats.batches import lacks_column
+from fastbleu.readers.formats.catalogue import format_by_suffix
 from fastbleu.readers.formats.sources import (
     check_together,
     hypothesis_source,
@@ -35,6 +37,7 @@ from fastbleu.readers.io.blocks import Block
 from fastbleu.readers.io.cells import Cells, last_filled, whole_numbers
 from fastbleu.readers.io.locations import Location
 from fastbleu.readers.io.parsed import Parsed
+from fastbleu.readers.io.shards import Shard
 from fastbleu.readers.options import Reading
 from fastbleu.text.texts import Texts
 
@@ -42,6 +45,24 @@ from fastbleu.text.texts import Texts
 _SYSTEMS_IN_STEP = 8
 
 _LINE = "line"
+
+
+class Part(NamedTuple):
+    """One of several systems in a file."""
+
+    path: str
+    format: FileFormat
+
+
+def parts_of(path: str, reading: Reading) -> dict[str, Part]:
+    """By the systems' names. It is empty unless the file has several, and none was chosen."""
+    named = format_by_suffix(shard := Shard(path))
+    if named and named.systems and reading.hyp_column is None and not shard.is_stream:
+        with suppress(InputError, OSError):  # a bad file is reported when it is scored
+            source = hypothesis_source(path, reading)
+            formats = source.format.systems(source) if source.format.systems else {}
+            return {name: Part(path, own) for name, own in formats.items()}
+    return {}
 
 
 class _Alignment:
@@ -138,7 +159,7 @@ class WholeSystems:
     """The systems in memory, in any sequence. The first of `paths` that can be read leads.
 
     `labels` and `lines` are known once a system has been read. `lines` is None if the segments are
-    just those of the references, in their order.
+    just those of the references, in their order. The keys of `parts` can stand among the paths.
     """
 
     def __init__(
@@ -147,7 +168,9 @@ class WholeSystems:
         references: Sequence[Location],
         reading: Reading,
         workers: int | None = None,
+        parts: Mapping[str, Part] | None = None,
     ) -> None:
+        self._parts = parts or {}
         self._alignment, self._collector = _Alignment(references, reading, workers), Collector()
         self._alignment.shared = list(map(_filled, self._alignment.shared))
         self._waiting, self._skips = list(paths), reading.missing == "skip"
@@ -164,18 +187,23 @@ class WholeSystems:
             del self._waiting[:count]
         if path not in self._opening:
             with _naming(path):
-                (parsed,) = self._whole([self._alignment.source_of(path)])
+                (parsed,) = self._whole([self._source_of(path)])
             return self._with_hypotheses(parsed)
         if isinstance(found := self._opening[path], InputError):
             raise found
         return found
+
+    def _source_of(self, path: str) -> Source:
+        if (part := self._parts.get(path)) is None:
+            return self._alignment.source_of(path)
+        return replace(self._alignment.source_of(part.path), name=path, format=part.format)
 
     def _settle(self, paths: Sequence[str]) -> None:
         """Read these systems together, and take the segments and their labels from the first."""
         alignment, sources = self._alignment, dict[str, Source]()
         for path in paths:
             with self._noting_failure([path]), _naming(path):
-                source = alignment.source_of(path)
+                source = self._source_of(path)
                 sources[path] = _filled(source) if alignment.needs_model or self._skips else source
                 if alignment.needs_model and alignment.model is None:
                     alignment.model = sources[path]

@@ -47,6 +47,9 @@ class FileFormat(NamedTuple):
     has_local_ids: bool = False
     # For a file that holds hypotheses and references: the blocks of each source, from one pass.
     both_sides: Callable[[Sequence["Source"], int], list[Blocks]] | None = None
+    # For a file whose texts name their authors, whom the options for columns then choose among:
+    # if it has several systems, a format for each that gives its rows without reading again.
+    systems: Callable[["Source"], dict[str, "FileFormat"]] | None = None
     # The rows of a file, cut into the segments of the given references, where those allow it.
     beside: Callable[["Source", "Source"], Parsed | None] | None = None
 
@@ -82,6 +85,10 @@ class Source:
     @property
     def is_table(self) -> bool:
         return self.format.has_columns
+
+    @property
+    def has_choice_of_texts(self) -> bool:
+        return self.is_table or self.format.systems is not None
 
     @property
     def is_literal(self) -> bool:

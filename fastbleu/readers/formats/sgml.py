@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from fastbleu.readers.formats.base import FileFormat, Source
 from fastbleu.readers.formats.lines_with_ids import malformed
@@ -12,6 +13,7 @@ from fastbleu.readers.formats.xml import (
     is_wmt_xml,
     segment_blocks,
     segments_of,
+    systems_in,
 )
 from fastbleu.readers.io.blocks import Blocks
 from fastbleu.readers.io.shards import Shard
@@ -26,11 +28,15 @@ _EXAMPLE = '<seg id="1">text</seg>'
 
 
 def _blocks(source: Source, shard: Shard, size: int) -> Blocks:
+    yield from segment_blocks(source, _read(source, shard, size))
+
+
+def _read(source: Source, shard: Shard, size: int) -> list[Segment]:
     text = document_text(source, shard, size)
     read = segments_of if is_wmt_xml(text) and not source.reading.as_is else _segments
     if not (segments := list(read(source, shard.name, text))) and text.strip():
         raise malformed(source, shard.name, _EXAMPLE)
-    yield from segment_blocks(source, segments)
+    return segments
 
 
 def _segments(source: Source, name: str, text: str) -> Iterator[Segment]:
@@ -58,5 +64,12 @@ def _spots(lines: list[str]) -> bool:
 
 
 SGML = FileFormat(
-    "sgml", "SGML", _blocks, (".sgm", ".sgml"), spots=_spots, has_ids=True, has_local_ids=True
+    "sgml",
+    "SGML",
+    _blocks,
+    (".sgm", ".sgml"),
+    spots=_spots,
+    has_ids=True,
+    has_local_ids=True,
+    systems=partial(systems_in, _read),
 )

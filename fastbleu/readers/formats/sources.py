@@ -20,6 +20,7 @@ from fastbleu.readers.io.locations import Location as Location
 from fastbleu.readers.io.locations import check_stdin_once
 from fastbleu.readers.io.shards import Shard, shards_of
 from fastbleu.readers.options import Reading
+from fastbleu.text.texts import Texts
 
 
 def sources_of(
@@ -35,7 +36,9 @@ def sources_of(
     if references:
         sources = [first, *shared]
     elif first.format.both_sides:
-        targets = replace(first, has_hypotheses=False).asking(missing="error")
+        targets = replace(first, has_hypotheses=False).asking(
+            missing="error", hyp_column=None, ref_columns=reading.ref_columns
+        )
         sources = [first, targets]
     elif first.is_table and (reading.ref_columns or reading.hyp_column is None):
         _check_num_refs([first], reading)
@@ -153,13 +156,16 @@ def _id_column(table: Source, named: str | None) -> str | None:
     """The column by which a table of labels is joined: the one named, or else its own ids."""
     if named is not None and not lacks_column(table, named):
         return named
-    if table.shards[0].is_stream:
-        return None
-    with closing(blocks_of(replace(table, watches_ids=True))) as blocks:
-        columns = next((block.parsed().id_like for block in blocks), {})
-    return next(
-        (name for name, ids in columns.items() if len(set(ids.strings())) == len(ids)), None
-    )
+    columns = own_id_columns(table).items()
+    return next((name for name, ids in columns if len(set(ids.strings())) == len(ids)), None)
+
+
+def own_id_columns(source: Source) -> dict[str, Texts]:
+    """The opening cells of the columns that are named like ids. A stream cannot be looked into."""
+    if not source.is_table or source.shards[0].is_stream:
+        return {}
+    with closing(blocks_of(replace(source, watches_ids=True))) as blocks:
+        return next((block.parsed().id_like for block in blocks), {})
 
 
 def side_source(location: Location, encoding: str) -> Source:
@@ -177,9 +183,7 @@ def _supplier(sources: Sequence[Source], column: str, order: Sequence[int], purp
         if other := next((source for source in sources if source.format.fields), None):
             hint = f"its columns are {', '.join(other.format.fields)}"
             raise InputError(f"{other.name} has no column {column!r} {purpose}", hint=hint)
-        raise InputError(
-            f"the column {column!r} {purpose} needs a table, but every input is a line file"
-        )
+        raise InputError(f"the column {column!r} {purpose} needs a table, but no input is one")
     if len(tables) == 1:
         return tables[0]
     return next((i for i in tables if not lacks_column(sources[i], column)), tables[0])
@@ -189,7 +193,7 @@ def hypothesis_source(location: Location, reading: Reading) -> Source:
     source = _source(location, for_hypotheses(reading), True, "hyp_encoding")
     if reading.table_format and not reading.hyp_format and not reading.ref_columns:
         source = replace(source, format=FORMATS[reading.table_format])  # no other file can be meant
-    if not source.is_table and reading.hyp_column is not None:
+    if not source.has_choice_of_texts and reading.hyp_column is not None:
         raise _needs_table(source)
     watches = bool(reading.ref_columns) and reading.id_column is None
     return spotted(replace(source, watches_ids=watches))
@@ -201,7 +205,7 @@ def reference_sources(locations: Sequence[Location], reading: Reading) -> list[S
     wanted = _for_references(reading)
     sources = [spotted(_source(location, wanted, False, "ref_encoding")) for location in locations]
     tables = sum(source.is_table for source in sources)
-    if reading.ref_columns and not tables:
+    if reading.ref_columns and not any(source.has_choice_of_texts for source in sources):
         raise _needs_table(sources[0])
     _check_num_refs(sources, reading)
     watches = tables + (reading.hyp_column is not None) > 1 and reading.id_column is None

@@ -1,9 +1,11 @@
 """The XML of WMT since 2021, and NIST's, where a file may hold sources, references and systems."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
+from fastbleu import parallel
 from fastbleu.errors import Hint, InputError
 from fastbleu.readers.formats.base import FileFormat, Source
 from fastbleu.readers.formats.lines_with_ids import with_ids
@@ -35,6 +37,10 @@ class Segment(NamedTuple):
     text: str
     author: str
     side: str | None = None
+    document: Mapping[str, str] = {}  # its attributes
+
+
+SegmentReader = Callable[[Source, Shard, int], list[Segment]]
 
 
 def document_text(source: Source, shard: Shard, size: int) -> str:
@@ -44,20 +50,70 @@ def document_text(source: Source, shard: Shard, size: int) -> str:
 
 
 def segment_blocks(source: Source, segments: list[Segment]) -> Blocks:
-    """The segments of this source's side. Those of several translators repeat an id."""
-    side = "hyp" if source.has_hypotheses else "ref"
-    own = [one for one in segments if one.side in (side, None)]
+    """The segments of this source's side and authors. Those of several translators repeat an id."""
+    own = _of_side(source, segments)
     if segments and not own:
-        raise InputError(f"{source.name} has no <{side}> element")
-    if source.has_hypotheses and len({one.id for one in own}) < len(own):
-        authors = list(dict.fromkeys(one.author for one in own))
-        if len(authors) > 1:
+        raise InputError(f"{source.name} has no <{_side(source)}> element")
+    authors = list(dict.fromkeys(one.author for one in own))
+    if chosen := source.text_columns:
+        if unknown := [name for name in chosen if name not in authors]:
+            noun = "system" if source.has_hypotheses else "translator"
             raise InputError(
-                f"{source.name} holds several systems: {listed(authors)}",
-                hint="save each in a file of its own",
+                f"{source.name} has no {noun} {unknown[0]!r}", hint=f"it has {listed(authors)}"
             )
+        own = [one for one in own if one.author in chosen]
+    if source.has_hypotheses and _are_rivals(own):
+        raise InputError(
+            f"{source.name} holds several systems: {listed(authors)}",
+            hint=Hint.naming(
+                "choose one with {}, or rank them all with fastbleu sweep", source.option("column")
+            ),
+        )
     texts = (one.text.strip().replace("\r\n", " ").replace("\n", " ") for one in own)
-    yield from held_blocks(with_ids(source, Texts.of(one.id for one in own), Texts.of(texts)))
+    parsed = with_ids(source, Texts.of(one.id for one in own), Texts.of(texts))
+    for name in source.reading.keep_columns:
+        parsed.kept[name] = _attribute(source, own, name)
+    if source.reading.group_by is not None:
+        parsed.labels = _attribute(source, own, source.reading.group_by)
+    yield from held_blocks(parsed)
+
+
+def systems_in(read: SegmentReader, source: Source) -> dict[str, FileFormat]:
+    whole = (one for shard in source.shards for one in read(source, shard, parallel.CHUNK_SIZE))
+    if not _are_rivals(own := _of_side(source, list(whole))):
+        return {}
+    by_author: dict[str, list[Segment]] = {}
+    for one in own:
+        by_author.setdefault(one.author, []).append(one)
+    return {
+        author: source.format._replace(blocks=partial(_read_before, segments), both_sides=None)
+        for author, segments in by_author.items()
+    }
+
+
+def _read_before(segments: list[Segment], source: Source, _shard: Shard, _size: int) -> Blocks:
+    return segment_blocks(source, segments)
+
+
+def _side(source: Source) -> str:
+    return "hyp" if source.has_hypotheses else "ref"
+
+
+def _of_side(source: Source, segments: list[Segment]) -> list[Segment]:
+    sides = _side(source), None
+    return [one for one in segments if one.side in sides]
+
+
+def _are_rivals(segments: list[Segment]) -> bool:
+    """Whether several authors wrote the same segment."""
+    return len({one.id for one in segments}) < len({(one.id, one.author) for one in segments})
+
+
+def _attribute(source: Source, segments: list[Segment], name: str) -> list[str | None]:
+    values = [one.document.get(name) for one in segments]
+    if not any(values):
+        raise InputError(f"no <doc> of {source.name} has the attribute {name!r}")
+    return values
 
 
 def segments_of(source: Source, name: str, text: str) -> Iterator[Segment]:
@@ -65,7 +121,7 @@ def segments_of(source: Source, name: str, text: str) -> Iterator[Segment]:
     from xml.etree.ElementTree import ParseError, XMLPullParser
 
     parser: Any = XMLPullParser(("start", "end"))
-    document, author, side, is_suite = "", "", None, False
+    document, prefix, author, side = dict[str, str](), "", "", None
     try:
         for start in range(0, len(text), _STEP):
             parser.feed(text[start : start + _STEP])
@@ -75,15 +131,13 @@ def segments_of(source: Source, name: str, text: str) -> Iterator[Segment]:
                     author = next(filter(None, map(given.get, AUTHORS)), author)
                     side = _SIDES.get(tag, side)
                     if tag == "doc":
-                        document = f"{given.get('docid', given.get('id', ''))}:"
-                        is_suite = "testsuite" in given
+                        document, prefix = given, f"{given.get('docid', given.get('id', ''))}:"
                 elif event == "end" and tag == "seg":
                     if "id" not in given:
                         raise InputError(f"{name} has a <seg> without an id")
-                    if not is_suite:
-                        yield Segment(
-                            document + given["id"], "".join(element.itertext()), author, side
-                        )
+                    if "testsuite" not in document:
+                        words = "".join(element.itertext())
+                        yield Segment(prefix + given["id"], words, author, side, document)
                     element.clear()
         parser.close()
     except ParseError as error:
@@ -119,7 +173,9 @@ XML = FileFormat(
     _blocks,
     (".xml",),
     spots=_spots,
+    fields=("domain", "genre", "origlang"),
     has_ids=True,
     has_local_ids=True,
     both_sides=_both_sides,
+    systems=partial(systems_in, _segments),
 )

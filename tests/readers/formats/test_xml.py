@@ -1,5 +1,7 @@
 """WMT's XML since 2021, and NIST's."""
 
+import json
+
 import pytest
 
 import fastbleu as fb
@@ -73,3 +75,49 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
 def test_faults_are_named(text, cause):
     with pytest.raises(fb.InputError, match=cause):
         fb.score_files(save("a.xml", text), None, [fb.BLEU()])
+
+
+OTHERS = ["AT&T sold", "we go", "a cat sat down"]
+SEVERAL = (
+    WMT.replace('id="a"', 'id="a" domain="news"')
+    .replace('id="b"', 'id="b" domain="social"')
+    .replace(
+        "\n  </doc>",
+        '<hyp system="other"><seg id="1">AT&amp;T sold</seg><seg id="2">we go</seg></hyp></doc>',
+    )
+    .replace(
+        "</doc>\n</coll", '<hyp system="other"><seg id="1">a cat sat down</seg></hyp></doc></coll'
+    )
+)
+
+
+def test_columns_choose_a_system_and_a_translator():
+    path = save("all.xml", SEVERAL)
+    assert_reads(path, None, (OTHERS, THEIRS), hyp_column="other")
+    first = [references[:1] for references in THEIRS]
+    assert_reads(path, None, (OURS, first), hyp_column="mine", ref_column="A")
+    assert_reads(save("hyp.txt", OURS), path, (OURS, first), ref_column="A")
+    for options, cause in [
+        ({}, "choose one with hyp_column="),
+        ({"hyp_column": "A"}, "no system 'A': it has 'mine', 'other'"),
+        ({"hyp_column": "mine", "ref_column": "C"}, "no translator 'C': it has 'A', 'B'"),
+    ]:
+        with pytest.raises(fb.InputError, match=cause):
+            fb.score_files(path, None, [fb.BLEU()], **options)
+
+
+@pytest.mark.parametrize("references", [[], ["all.xml"]])
+def test_a_sweep_ranks_every_system_by_domain(command, references):
+    save("all.xml", SEVERAL), save("new", OURS[:2] + OTHERS[2:])
+    arguments = "sweep", *references, "-i", "all.xml", "new", "-f", "json", "--group-by"
+    status, out, _ = command(*arguments, "domain", "--baseline", "other")
+    systems = {"mine": OURS, "other": OTHERS, "new": OURS[:2] + OTHERS[2:]}
+    expected = fb.sweep(systems, THEIRS, groups=["news", "news", "social"], baseline="other")
+    assert (status, json.loads(out)["rows"]) == (0, expected.records())
+    assert "no <doc> of all.xml has the attribute 'genre'" in command(*arguments, "genre")[2]
+
+
+def test_a_sweep_does_not_guess_whose_references_hold(command):
+    save("a.xml", SEVERAL), save("b.xml", SEVERAL.replace('system="', 'system="new '))
+    assert "may have different references" in command("sweep", "-i", "a.xml", "b.xml")[2]
+    assert command("sweep", "a.xml", "-i", "a.xml", "b.xml")[0] == 0
