@@ -31,7 +31,7 @@ def check_gate(sets: Sequence[SetFiles], plans: Sequence[Plan]) -> None:
 
 
 def passes_gate(tables: Mapping[str, Table], margin: float, digits: int) -> bool:
-    """Tell each loss that is significant and larger than the margin. `tables` go by their set."""
+    """Tell each loss that is significant and larger than the margin, under its set's title."""
     for title, table in tables.items():
         # Two of the ways to swap outputs, none and all, are always as extreme as the real one.
         if table.plan.test == "randomization" and table.segments < 1 - log2(SIGNIFICANCE_LEVEL):
@@ -56,9 +56,9 @@ def _losses(table: Table, margin: float, digits: int) -> Iterator[str]:
         for column, p_value in enumerate(p_values):
             old, new = table.results[baseline][column], table.results[name][column]
             if p_value <= SIGNIFICANCE_LEVEL and (loss := old.merit - new.merit) > margin:
-                places, p_text = decimals[column], table.plan.p_text(p_value, len(table.p_values))
+                places = decimals[column]
                 yield (
                     f"{name} is worse than {baseline} on {table.labels[column]} by "
                     f"{loss:.{places}f}: {new.score:.{places}f} against {old.score:.{places}f}, "
-                    f"p {p_text if p_text.startswith('<') else f'= {p_text}'}"
+                    f"{table.plan.p_statement(p_value, len(table.p_values))}"
                 )

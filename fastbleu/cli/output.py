@@ -139,13 +139,8 @@ def destination(
 
 def with_warnings(args: argparse.Namespace, text: str) -> str:
     """A finished report. If it is JSON, each of its outermost objects lists any warnings so far."""
-    shown = vars(args)
-    if (
-        not heard.warnings
-        or args.format != "json"
-        or shown.get("score_only")
-        or shown.get("sentence_level")
-    ):
+    has_reports = not any(map(vars(args).get, ["score_only", "sentence_level"]))
+    if not (heard.warnings and args.format == "json" and has_reports):
         return text
 
     import json

@@ -105,7 +105,7 @@ class _Copier:
     def __init__(self, source: Source, verdicts: Verdicts) -> None:
         self._source, self._verdicts = source, verdicts
         self._rows = 0
-        self._has_more = False  # than there are segments, blank lines aside
+        self._has_text_past_end = False
         self._passing = verdicts.passing_ids
         if source.format.ignores_case:
             self._passing = set(map(str.lower, self._passing))
@@ -114,7 +114,7 @@ class _Copier:
     def copy_lines(self, shard: Shard, output: IO[bytes]) -> None:
         for lines in _lines_as_they_are(shard, self._source.reading.encoding, output):
             beyond = lines[max(0, self._verdicts.rows - self._rows) :]
-            self._has_more |= bool(packed(beyond).data.tobytes().strip(_BLANK_BYTES))
+            self._has_text_past_end |= bool(packed(beyond).data.tobytes().strip(_BLANK_BYTES))
             output.write(packed(lines[self._next(len(lines))]).data.data)
 
     def copy_records(self, shard: Shard, output: IO[bytes]) -> None:
@@ -137,7 +137,7 @@ class _Copier:
         source, segments = self._source, self._verdicts.rows
         if self._unseen:
             raise InputError(f"{source.name} lacks the id {min(self._unseen)!r}, which passed")
-        has_more = self._has_more if source.format.is_plain else self._rows > segments
+        has_more = self._has_text_past_end if source.format.is_plain else self._rows > segments
         if not source.has_ids and (has_more or self._rows < segments):
             raise InputError(
                 f"{source.name} has {source.counted(self._rows)}, "

@@ -8,8 +8,8 @@ import numpy as np
 
 from fastbleu.arrays import Array
 from fastbleu.cli.output import with_warnings
-from fastbleu.cli.sentence_output import write_table
-from fastbleu.errors import InputError, printable
+from fastbleu.cli.sentence_output import refusing_deep_cells, write_table
+from fastbleu.errors import printable
 from fastbleu.language_models.model_result import NGramResult
 from fastbleu.language_models.perplexity import TOKENS, PerplexityResult
 from fastbleu.reports.columns import Columns, as_text, columns_beside, filled, rounded
@@ -41,13 +41,11 @@ class _Batch(NamedTuple):
 def write_scores(args: argparse.Namespace, file: IO[Any], parts: Iterable[Scores]) -> None:
     """Without `--sentence-level` there is one part."""
     batches = _sentence_batches(parts) if args.sentence_level else map(_corpus_batch, parts)
-    try:
+    with refusing_deep_cells():
         if args.format in ("text", "json"):
             file.writelines(with_warnings(args, _lines(batch, args)) for batch in batches)
         else:
             _write_table(args, file, batches)
-    except RecursionError:
-        raise InputError("a cell of --keep-column is nested too deeply to be written") from None
 
 
 def _corpus_batch(scores: Scores) -> _Batch:

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import chain
 from typing import IO, Any
@@ -39,22 +40,24 @@ def write_sentences(
         progress=progress_from(args) and not file.isatty(),  # a bar would break into the lines
         check=check,
     )
-    try:
+    with closing(systems), refusing_deep_cells():
         first = next(systems)  # the settings are chosen by now
-        chunks, metrics = (
-            (chunk for _, chunk in chain([first], systems)),
-            review.metrics[: len(metrics)],
-        )
+        chunks = (chunk for _, chunk in chain([first], systems))
+        metrics = review.metrics[: len(metrics)]
         if text:
             numbered = args.line_numbers or bool(args.keep_column)
             for chunk in chunks:
                 file.write(sentence_lines(chunk, metrics, style, numbered=numbered))
         else:
             _write_table(args, metrics, chunks, file)
+
+
+@contextmanager
+def refusing_deep_cells() -> Iterator[None]:
+    try:
+        yield
     except RecursionError:
         raise InputError("a cell of --keep-column is nested too deeply to be written") from None
-    finally:
-        systems.close()
 
 
 def _write_table(

@@ -41,7 +41,7 @@ class SetFiles(NamedTuple):
 
     @property
     def paths(self) -> list[str]:
-        """The first leads the others, so the choice of baseline has no effect on it."""
+        """An added baseline comes last, since the first file sets the order of the segments."""
         names = sorted(self.systems, key=lambda name: name == self.added_baseline)
         return [self.systems[name] for name in names]
 

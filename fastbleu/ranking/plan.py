@@ -6,14 +6,7 @@ from typing import Any, TypeVar
 
 from fastbleu.checks.collector import Collector
 from fastbleu.checks.findings import Caveat
-from fastbleu.errors import (
-    Hint,
-    InputError,
-    Option,
-    check_choice,
-    check_integer,
-    counted,
-)
+from fastbleu.errors import Hint, InputError, Option, check_choice, check_integer, counted
 from fastbleu.metrics.base import Result
 from fastbleu.ranking import resampling
 from fastbleu.ranking.naming import check_name
@@ -139,6 +132,10 @@ class Plan(Stored):
         family = pairs if self.correction else 1
         above = family * 10**decimals // (self._draws + 1) + 1
         return f"< {above / 10**decimals:.{decimals}f}"
+
+    def p_statement(self, value: float, pairs: int) -> str:
+        """As in "p = 0.0312" or "p < 0.0001"."""
+        return f"p {'' if self._is_bound(value, pairs) else '= '}{self.p_text(value, pairs)}"
 
     def bound_notes(self, values: Iterable[float], pairs: int) -> list[str]:
         """What the bounds among these p-values mean, if there are any."""

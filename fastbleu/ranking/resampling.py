@@ -204,7 +204,7 @@ def _bootstrap_scores(
 
 
 class WeightedSums:
-    """Exact sums of these rows with small whole weights. A column costs as its numbers are long."""
+    """Exact sums of these rows with small whole weights. Larger numbers take longer to add."""
 
     def __init__(self, rows: Int64s) -> None:
         self.rows = rows

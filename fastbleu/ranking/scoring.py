@@ -1,7 +1,7 @@
 """Systems in memory, scored against the same references, which are tokenized once."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -61,10 +61,14 @@ def measures_of(given: Any) -> list[Measure]:
     """The caller's metrics and outside scores, checked. One may stand for a list of one."""
     several = isinstance(given, Iterable) and not isinstance(given, str)
     measures = list(given) if several else [given]
-    metrics = [measure for measure in measures if not isinstance(measure, Scores)]
+    metrics = _metrics_among(measures)
     if metrics or not measures:
         text_metrics(metrics)
     return measures
+
+
+def _metrics_among(measures: Sequence[Measure]) -> list[TextMetric[Any]]:
+    return [measure for measure in measures if not isinstance(measure, Scores)]
 
 
 def loaders_of(
@@ -77,7 +81,7 @@ def loaders_of(
         )
     given = given_references(references)
     labels = None if groups is None else labels_of(groups, "groups")
-    metrics = [measure for measure in measures if not isinstance(measure, Scores)]
+    metrics = _metrics_among(measures)
     first: list[Corpus] = []
 
     def load(key: object) -> System:
@@ -179,13 +183,13 @@ class _Scorer:
     title: str | None
     admitted: dict[str, System] | None
     keep: bool
-    lengths: bool = False
-    signed: Mapping[str, Any] = field(default_factory=dict)
-    keeps_blanks: bool = False
-    workers: int | None = None
+    lengths: bool
+    signed: Mapping[str, Any]
+    keeps_blanks: bool
+    workers: int | None
 
     def __post_init__(self) -> None:
-        metrics = [one for one in self.measures if not isinstance(one, Scores)]
+        metrics = _metrics_among(self.measures)
         self._review = Review(metrics, keeps_blanks=self.keeps_blanks, from_files=bool(self.signed))
         self._cut_references: list[tuple[slice, CutReferences]] = []
 

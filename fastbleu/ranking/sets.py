@@ -6,8 +6,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from fastbleu.ranking.table import Table, leading
-from fastbleu.readers.io.locations import natural_key
+from fastbleu.ranking.table import Table, leading, ranks_by
 from fastbleu.stored import Stored
 
 
@@ -29,14 +28,12 @@ class SetTables(Stored):
             for name, rank in table.all_ranks.items():
                 ranks.setdefault(name, []).append(rank)
         keys = {name: (-len(own), fmean(own)) for name, own in ranks.items()}
-        places: dict[tuple[int, float], int] = {}
-        names = sorted(keys, key=lambda name: (keys[name], natural_key(name)))
-        standings = {
-            name: Standing(places.setdefault(keys[name], place), keys[name][1], len(ranks[name]))
-            for place, name in enumerate(names, 1)
-        }
         shown = {name for table in self.tables.values() for name in table.results}
-        return {name: standing for name, standing in standings.items() if name in shown}
+        return {
+            name: Standing(rank, fmean(ranks[name]), len(ranks[name]))
+            for name, rank in ranks_by(keys).items()
+            if name in shown
+        }
 
     def top(self, count: int) -> "SetTables":
         """With only the first systems, and the baselines."""

@@ -112,10 +112,12 @@ def leading(ranked: Sequence[str], count: int, baselines: Iterable[str | None]) 
 
 
 def ranks_of(results: Mapping[str, Results]) -> dict[str, int]:
-    """Each system's rank by its first result, from the best down. Equal scores share a rank."""
-    names = sorted(results, key=lambda name: (-results[name][0].merit, natural_key(name)))
-    places: dict[float, int] = {}
-    return {
-        name: places.setdefault(results[name][0].score, place)
-        for place, name in enumerate(names, 1)
-    }
+    """Each system's rank by its first result, from the best down."""
+    return ranks_by({name: -own[0].merit for name, own in results.items()})
+
+
+def ranks_by(keys: Mapping[str, Any]) -> dict[str, int]:
+    """From the lowest key up. Equal keys share a rank, and their names are in natural order."""
+    names = sorted(keys, key=lambda name: (keys[name], natural_key(name)))
+    places: dict[Any, int] = {}
+    return {name: places.setdefault(keys[name], place) for place, name in enumerate(names, 1)}

@@ -44,7 +44,7 @@ def latex_lines(rules: Rules, sheet: Sheet) -> list[str]:
     is_tight = len(columns) > _MOST_ROOMY_COLUMNS
 
     def mark(text: str) -> str:
-        """It takes no room, so that the digits stay in line. The gap after the column holds it."""
+        """A mark hangs in the gap after its column, so that the digits stay in line."""
         scripts = f"^{{{text[:1]}}}_{{{text[1:]}}}" if is_tight else f"^{{{text}}}"
         return text and rf"\rlap{{${scripts}$}}"
 

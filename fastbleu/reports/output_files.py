@@ -125,7 +125,7 @@ def _replacing(name: str, existing: os.stat_result | None, binary: bool) -> Iter
 def _nameless(path: Path, mode: int) -> int | None:
     """A file that can be named `path` later, and that no crash leaves behind. Only Linux has them.
 
-    A first one is named at once, since a failure after the work would lose it.
+    Naming is tried on an empty file first, since a failure after the work would lose the output.
     """
     with suppress(OSError, AttributeError):
         create = partial(os.open, path.parent, os.O_WRONLY | os.O_TMPFILE, mode)

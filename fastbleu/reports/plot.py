@@ -8,10 +8,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from fastbleu.errors import import_extra, printable, warn
+from fastbleu.errors import import_extra, warn
 from fastbleu.ranking.sets import SetTables
 from fastbleu.ranking.table import Table
 from fastbleu.reports.table_notes import WHOLE
+from fastbleu.reports.terminal import elided
 
 MAX_PANELS = 12
 MAX_GROUPS_DRAWN = 8
@@ -242,5 +243,4 @@ def _rounded(score: float) -> str:
 
 
 def _shown(name: str) -> str:
-    text, half = printable(name), _LONGEST_NAME // 2
-    return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
+    return elided(name, _LONGEST_NAME)

@@ -15,14 +15,12 @@ from fastbleu.limits import MAX_DECIMALS
 from fastbleu.reports.escaping import csv_text, html_text, markdown_text
 from fastbleu.reports.grid import Number, Sheet, escaped, ruled, stacked, title_lines
 from fastbleu.reports.latex_table import BOOKTABS, PLAIN, latex_lines
-from fastbleu.reports.terminal import terminal_width
+from fastbleu.reports.terminal import BULLET, terminal_width
 from fastbleu.stored import Format
 
 Record = dict[str, Any]
 
 JSON_FORMAT = Format()
-
-_BEST = "•"
 
 
 class Report(ABC):
@@ -85,7 +83,7 @@ def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
 
 
 def _padded(sheet: Sheet, row: Sequence[str], widths: Sequence[int]) -> list[str]:
-    """Importing tabulate for this would take a sixth of a small sweep's time."""
+    """Cells of these widths on a terminal. tabulate would do this, but is slow to import."""
     gaps = (" " * (width - terminal_width(cell)) for cell, width in zip(row, widths, strict=True))
     return [
         cell + gap if at in sheet.text_columns else gap + cell
@@ -94,7 +92,7 @@ def _padded(sheet: Sheet, row: Sequence[str], widths: Sequence[int]) -> list[str
 
 
 def _text(sheet: Sheet) -> list[str]:
-    header, *rows = escaped(sheet, printable, _BEST + " {}", str)
+    header, *rows = escaped(sheet, printable, BULLET + " {}", str)
     headings = []
     for at, heading in enumerate(header):
         marks = [cell.mark if isinstance(cell := row[at], Number) else "" for row in sheet.rows]
@@ -114,7 +112,7 @@ def _text(sheet: Sheet) -> list[str]:
     return [
         *_span_lines(sheet, widths),
         *(*lines[: len(top)], rule, *ruled(sheet, lines[len(top) :], rule), ""),
-        *([f"{_BEST} best"] if has_best else []),
+        *([f"{BULLET} best"] if has_best else []),
         *map(printable, sheet.notes),
     ]
 

@@ -263,3 +263,13 @@ def test_a_bad_path_is_named(name, tmp_path, monkeypatch):
     with pytest.raises(OSError, match=f": '{name}'$"):
         write(name)
     assert not list(tmp_path.iterdir())
+
+
+def test_columns_line_up_without_tabulate(monkeypatch):
+    monkeypatch.setitem(sys.modules, "tabulate", None)  # it is slow to import
+    table = fb.sweep({"模型": ["a b c d"], "other": ["w x y z"]}, ["a b c d"], fb.Overlap())
+    for kind in "text", "markdown":
+        lines = table.format(kind).split("\n")[:4]
+        assert len({len(line.replace("模型", "wide")) for line in lines}) == 1
+    monkeypatch.setitem(sys.modules, "wcwidth", None)
+    assert "• 100.00" in fb.sweep({"a": ["a b c d"], "b": ["a b c x"]}, ["a b c d"]).format()

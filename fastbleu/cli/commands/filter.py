@@ -103,7 +103,7 @@ def _about_scores(
     else:
         better, flag, keeps_worst = "lower", "--min", args.max == math.inf
     text = f"{metric.name} ran from {lowest:,.1f} to {highest:,.1f}, and {better} is better"
-    return text + f", so {flag} keeps the worst rows" * keeps_worst
+    return f"{text}, so {flag} keeps the worst rows" if keeps_worst else text
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:

@@ -3,10 +3,7 @@
 import argparse
 
 from fastbleu.analysis.self_bleu import SelfBLEUResult, self_bleu_with
-from fastbleu.cli.options.metrics import (
-    add_flags_of,
-    metric_from,
-)
+from fastbleu.cli.options.metrics import add_flags_of, metric_from
 from fastbleu.cli.options.one_file import add_file_options, add_sentence_options, input_from
 from fastbleu.cli.options.reading import add_input_options, reading_from
 from fastbleu.cli.output import add_output_options, destination, format_from, with_warnings

@@ -7,11 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from fastbleu.errors import printable
 from fastbleu.ranking.table import Table
 from fastbleu.reports.page.content import Bucket
 from fastbleu.reports.plot import numeric_axis, require_matplotlib
-from fastbleu.reports.terminal import terminal_width
+from fastbleu.reports.terminal import elided, terminal_width
 
 _INK, _FAINT, _GRID = "#1c2430", "#5d6878", "#e6e9ee"
 _SYSTEM, _BASELINE, _BETTER, _WORSE = "#1763b5", "#8a94a3", "#13734a", "#b3372b"
@@ -65,7 +64,7 @@ def scores_figure(table: Table, names: Sequence[str], column: int, digits: int, 
             band = zip(*(ends[at] for at in order), strict=True)
             panel.fill_between(places, *band, color=_SYSTEM, alpha=0.18, linewidth=0)
         panel.grid(axis="y")
-        panel.set_xlabel(_label(axis.title))
+        panel.set_xlabel(elided(axis.title, _LONGEST_LABEL))
         across = panel.axhline
     else:
         panel = _rows(names, [(f"{score:.{digits}f}", _INK) for score in scores])
@@ -91,7 +90,7 @@ def buckets_figure(buckets: Sequence[Bucket], digits: int, higher_is_better: boo
         colour = _BETTER if (change > 0) == higher_is_better else _WORSE
         return signed(change, digits), colour if change else _FAINT
 
-    labels = [f"{_label(bucket.label, 16)}  ({bucket.size:,})" for bucket in buckets]
+    labels = [f"{elided(bucket.label, 16)}  ({bucket.size:,})" for bucket in buckets]
     panel = _rows(labels, [note(bucket.scores) for bucket in buckets])
     *baseline, system = zip(*(bucket.scores for bucket in buckets), strict=True)
     rows = range(len(buckets))
@@ -119,7 +118,7 @@ def _panel(height: float, *, left: float, right: float, bottom: float = _AXIS) -
 
 def _rows(labels: Sequence[str], notes: Sequence[tuple[str, str]]) -> Any:
     """A panel with a label to the left of each row, and a coloured note to its right."""
-    labels = [_label(label) for label in labels]
+    labels = [elided(label, _LONGEST_LABEL) for label in labels]
     left = 0.2 + _LETTER * max(map(terminal_width, labels))
     right = 0.25 + _LETTER * min(max(len(text) for text, _ in notes), 12)
     panel = _panel(_AXIS + 0.1 + _ROW * len(labels), left=left, right=right)
@@ -133,15 +132,6 @@ def _rows(labels: Sequence[str], notes: Sequence[tuple[str, str]]) -> Any:
         panel.text(-0.03, row, label, color=_INK, **beside)
         panel.text(edge, row, note, color=colour, **beside)
     return panel
-
-
-def _label(text: str, columns: int = _LONGEST_LABEL) -> str:
-    """A long one loses its middle, since names often differ only at their ends."""
-    text = printable(text)
-    if terminal_width(text) <= columns:
-        return text
-    half = (columns - 1) * len(text) // terminal_width(text) // 2
-    return f"{text[:half]}\N{HORIZONTAL ELLIPSIS}{text[-half:]}"
 
 
 def _svg(panel: Any, key: str) -> str:

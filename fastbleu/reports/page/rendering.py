@@ -16,7 +16,7 @@ from fastbleu.reports.page.content import (
     detailed_systems,
     listed_systems,
 )
-from fastbleu.reports.page.verdict import DECIMALS, p_text, verdict
+from fastbleu.reports.page.verdict import DECIMALS, verdict
 from fastbleu.reports.plot import numeric_axis, require_matplotlib
 from fastbleu.reports.table_notes import decimals_of
 from fastbleu.version import __version__
@@ -120,7 +120,7 @@ def _templates() -> Any:
         "signed": figures.signed,
         "unbroken": lambda text: re.sub(r"\(p (.) ", "(p\xa0\\1\xa0", text),
     }
-    templates.globals |= {"level": SIGNIFICANCE_LEVEL, "p_text": p_text, "version": __version__}
+    templates.globals |= {"level": SIGNIFICANCE_LEVEL, "version": __version__}
     return templates
 
 

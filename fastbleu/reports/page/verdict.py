@@ -34,11 +34,6 @@ def verdict(table: Table, lead_p: float | None) -> list[str]:
     return [*sentences, *_other_metrics(table, tied)]
 
 
-def p_text(table: Table, value: float, pairs: int) -> str:
-    text = table.plan.p_text(value, pairs)
-    return f"p {text}" if text.startswith("<") else f"p = {text}"
-
-
 def _interval(table: Table, digits: int) -> Iterator[str]:
     if table.intervals:
         _, low, high = table.intervals[table.best][0]
@@ -55,9 +50,10 @@ def _test(table: Table, p_value: float | None, other: str) -> str:
     if p_value is None:
         return ", but one segment is too few for a test of significance"
     pairs = len(table.p_values) if table.baseline in (table.best, other) else 1
+    statement = table.plan.p_statement(p_value, pairs)
     if p_value <= SIGNIFICANCE_LEVEL:
-        return f", and that lead is significant ({p_text(table, p_value, pairs)})"
-    return f", but that lead is not significant ({p_text(table, p_value, pairs)})"
+        return f", and that lead is significant ({statement})"
+    return f", but that lead is not significant ({statement})"
 
 
 def _other_metrics(table: Table, winners: list[str]) -> Iterator[str]:
