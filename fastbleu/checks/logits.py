@@ -160,9 +160,10 @@ def padded_targets(given: Predictions) -> Finding | None:
         runs, inner = (right if end else left).sum(axis=1), is_pad & ~left & ~right
         runs[is_pad.all(axis=1)] = 0
         rows = np.flatnonzero(runs > 1)
+        # Only the repeats are evidence, unless the id is 0, which is padding as a rule.
         if (
             4 * len(rows) < len(ids)
-            or (runs[rows] - 1).sum() * math.log(size) < _BEYOND_CHANCE
+            or (runs[rows] - bool(pad)).sum() * math.log(size) < _BEYOND_CHANCE
             or np.count_nonzero(inner) > 2 * len(ids)
             or (inner[:, 1:] & inner[:, :-1]).any()
         ):

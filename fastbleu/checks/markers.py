@@ -12,7 +12,7 @@ from fastbleu.checks.findings import Caveat, Fault, Finding
 from fastbleu.checks.padding import padded_side
 from fastbleu.checks.sample import Sample, Side
 from fastbleu.errors import Hint, Option
-from fastbleu.tokenizers.cleaning import REASONING_BLOCKS
+from fastbleu.tokenizers.cleaning import LANGUAGE_TAGS, REASONING_BLOCKS
 from fastbleu.tokenizers.rouge import PEGASUS_BREAK, RougeWords
 from fastbleu.tokenizers.transcripts import Transcript
 from fastbleu.tokenizers.units import Unit, Words
@@ -44,6 +44,9 @@ _MARKER = rf"""
       | \[(?<!\S\[)(?:{_ROLE})\]
       | _(?<!\w_)_?(?:{_ROLE.upper()}|GO)_{{0,2}}(?!\w) )
 """
+
+# In program code, a name of the same shape is followed by a sign.
+_LANGUAGE = f"({'|'.join(LANGUAGE_TAGS)}) (?![=(])".replace("A", "[A-Z]").replace("a", "[a-z]")
 
 # HTML that strikes out or quotes some words. Around a whole text, <s> is a model's start token.
 _ELEMENT = r"<q>[^<]*(?:<(?!/?q>)[^<]*)*</q>|<([st])>(?=\S)[^<]*(?<=\S)</\1>"
@@ -89,6 +92,22 @@ def stray_marker(sample: Sample) -> Finding | None:
         if found := next(filter(None, faults + marked), None):
             return found
     return padded_side(_split(ours), _split(theirs)) if sample.is_from_a_corpus else None
+
+
+def language_tag(sample: Sample) -> Finding | None:
+    if "_" not in sample.text and "<<" not in sample.text:
+        return None
+    for side in sample.sides:
+        rows = enumerate(side.rows)
+        tags = [(row, tag[1]) for row, text in rows if (tag := re.match(_LANGUAGE, text))]
+        if 2 * len(tags) > len(side.rows):
+            return Markers(
+                f"the text opens with the language tag {tags[0][1]!r}, which would be scored",
+                place=side.place(tags[0][0]),
+                hint=_cure("special", tags[0][1], sample.units),
+                shared=side.is_references,
+            )
+    return None
 
 
 def _are_meant_as_pieces(sample: Sample) -> bool:
@@ -156,9 +175,8 @@ def marked_side(
         (row, marker), count = next(iter(rows[kind].items())), len(rows[kind])
         place, hint = side.place(row), _cure(kind, marker, units)
         is_own_error = kind == "unknown" and not side.is_references
-        is_habit = 2 * count > filled or (
-            kind == "subword" and count >= max(_SUBWORD_SHARE * filled, _FEWEST_WITH_SUBWORDS)
-        )
+        fewest = max(_SUBWORD_SHARE * filled, min(_FEWEST_WITH_SUBWORDS, filled / 2))
+        is_habit = count >= fewest if kind == "subword" else 2 * count > filled
         if is_habit and not is_own_error:
             many = "many" if kind == "subword" else "most"
             holder = f"{many} {side.plural} contain" if filled > 1 else "the text contains"
@@ -188,11 +206,7 @@ def _cure(kind: str, marker: str, units: Sequence[Unit]) -> Hint | str:
     if kind == "reasoning":
         return Hint.naming("{} scores what follows the reasoning", Option("clean", "reasoning"))
     tags = Option("clean", "tags")
-    if (
-        kind == "sentence"
-        and any(isinstance(unit, RougeWords) for unit in units)
-        and "t" not in marker
-    ):
-        cure = "{} removes such tags, and for ROUGE {} takes this one as the end of a sentence"
-        return Hint.naming(cure, tags, PEGASUS_BREAK._replace(value=marker))
+    if kind == "sentence" and any(isinstance(unit, RougeWords) for unit in units):
+        cure = "{} removes such tags, and for ROUGE {} keeps the ends of the sentences"
+        return Hint.naming(cure, tags, PEGASUS_BREAK._replace(value=marker.replace("<t", "</t")))
     return Hint.naming("{} removes such tags", tags)

@@ -163,7 +163,7 @@ def opens_with_start_id(
     agreeing = sum(row[1:2] == other[:1] for row, other in zip(rows, others, strict=True))
     if len(rows) < ROWS_OF_A_BATCH and not in_array:
         return opener in _SPECIAL_IDS and agreeing == len(rows) > 1
-    if opener == 0:  # T5's, which an untrained model follows with anything
+    if opener in (0, 101):  # T5's and BERT's, which an untrained model follows with anything
         return bool(agreeing) or len(rows) > 1
     return len(rows) > 1 and agreeing >= max(len(rows) / 4, 1 if opener in _SPECIAL_IDS else 2)
 

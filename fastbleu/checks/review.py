@@ -4,13 +4,16 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, Self, TypeVar
 
+import numpy as np
+
 from fastbleu.checks.blanks import BlankReference, Empties, without_blank_references
 from fastbleu.checks.choice import Checked, Choice, Evidence, Settings, census_of
 from fastbleu.checks.collector import Collector, Stance
 from fastbleu.checks.findings import Caveat, Fault, Finding, Repair
+from fastbleu.checks.held import Held, corpus_of, held, spread_in, stride_for
 from fastbleu.checks.lists import with_lists_read
 from fastbleu.checks.row_order import out_of_step
-from fastbleu.checks.sample import SAMPLED_SEGMENTS, Batch, Sample, Segments
+from fastbleu.checks.sample import HEAD_SEGMENTS, SAMPLED_SEGMENTS, Batch, Sample, Segments
 from fastbleu.checks.text import unsplit_sentences
 from fastbleu.checks.tokens import stray_tokens
 from fastbleu.checks.writing import Writing
@@ -23,6 +26,9 @@ _LATER_SAMPLE = 48
 # A later batch with fewer segments shows no habit, and one with this many is always worth a look.
 _SMALL_BATCH, _LARGE_BATCH = 8, 4096
 
+# An accumulator holds its first segments, up to this number and this size.
+_OPENING_SEGMENTS, _OPENING_SIZE = 1024, 1 << 22
+
 Outcome = TypeVar("Outcome")
 
 
@@ -31,9 +37,11 @@ class Inspection(NamedTuple):
 
     evidence: Evidence = Evidence()
     empties: Empties = Empties()
+    spread: Sequence[Held] = ()
 
     def plus(self, other: "Inspection") -> "Inspection":
-        return Inspection(self.evidence + other.evidence, self.empties.plus(other.empties))
+        evidence, spread = self.evidence + other.evidence, [*self.spread, *other.spread]
+        return Inspection(evidence, self.empties.plus(other.empties), spread)
 
 
 @dataclass(frozen=True)
@@ -55,14 +63,24 @@ class Inspector(Generic[Settings]):
         corpus, findings = self.repaired(corpus)
         findings += filter(None, [out_of_step(corpus)])
         evidence = self.choice.evidence_in(corpus, corpus.first)
-        return corpus, findings, Inspection(evidence, Empties.of(corpus, self.choice.counting))
+        empties = Empties.of(corpus, self.choice.counting)
+        return corpus, findings, Inspection(evidence, empties, spread_in(corpus))
+
+
+@dataclass
+class _Spread:
+    """An even sample of a file's first `count` segments. `like` is an empty corpus."""
+
+    like: Segments
+    segments: Sequence[Held] = ()
+    count: int = 0
 
 
 class Review(Collector, Generic[Settings]):
     """The collector of a call that scores text. It makes one choice for all systems and batches.
 
     Segments in memory go through `admit`, and an accumulator's through `admit_batch`. A file goes
-    through `open`, and then `add` for each chunk.
+    through `open`, then `add` for each chunk, and then `close`.
 
     keeps_blanks: the caller has said that a blank reference is a real one.
     from_files: what is admitted has been through the readers.
@@ -90,6 +108,9 @@ class Review(Collector, Generic[Settings]):
         self._writing = Writing()
         self._surveyed: str | None = None  # the file whose references are being counted
         self._may_start_again = False
+        self._opening: tuple[Held, ...] = ()  # an accumulator's segments, while they are few
+        self._opening_size = 0
+        self._spreads: dict[str, _Spread] = {}  # by the name of each open file
 
     @property
     def metrics(self) -> list[Settings]:
@@ -139,21 +160,29 @@ class Review(Collector, Generic[Settings]):
         shown = empties if self._is_one_score else Empties(unmatched=empties.unmatched)
         self.report(shown.caveats(), system)
 
-    def admit_batch(self, corpus: Batch, first: int) -> Batch:
-        """The segments after `first` earlier ones.
+    def admit_batch(self, corpus: Batch, first: int) -> tuple[Batch, bool]:
+        """The segments after `first` earlier ones, or all so far if they must be counted again.
 
         Batches are sampled at the start, and then whenever their number of segments has doubled.
         """
         if not len(corpus):
-            return corpus
+            return corpus, False
         corpus = self._unlisted(corpus)
+        is_held = self._has_room(corpus, first)
+        revised = None
         if self.choice is None:
             self.choice = self._choose(corpus)
         elif (
             later := self.choice.after(self.choice.evidence_in(corpus, first))
         ) is not self.choice:
-            self.choice, self._writing = later, later.evidence.census.writing
-            later.check_tolerable(f"the batch from segment {first + 1:,}")
+            before, self._writing = self._writing.script, later.evidence.census.writing
+            # Accents and sentences show only in many rows, whereas one row shows its script.
+            script = self._writing.script
+            if is_held and (script is before or (script.has_spaces and before.has_spaces)):
+                revised = later.revised()
+            else:
+                later.check_tolerable(f"the batch from segment {first + 1:,}")
+            self.choice = revised.after(later.evidence) if revised else later
         doubles = first.bit_length() < (first + len(corpus)).bit_length()
         is_due = first < SAMPLED_SEGMENTS or doubles or len(corpus) >= _LARGE_BATCH
         found = self._sampled(corpus, SAMPLED_SEGMENTS) if is_due else []
@@ -163,7 +192,14 @@ class Review(Collector, Generic[Settings]):
             found += [fault.as_caveat() for fault in faults if len(corpus) >= _SMALL_BATCH]
         corpus = self._checked(corpus, found, None, True)
         self.empties = self.empties.plus(Empties.of(corpus, self.choice.counting))
-        return corpus
+        if not is_held:
+            self._opening = ()
+            return corpus, False
+        self._opening += tuple(held(corpus, first, np.arange(len(corpus))))
+        if doubles and 0 < first < SAMPLED_SEGMENTS:  # a habit that no one batch is enough to show
+            found = self._sampled(corpus_of(self._opening, corpus), SAMPLED_SEGMENTS)
+            self.report(finding for finding in found if isinstance(finding, Fault))
+        return (corpus_of(self._opening, corpus), True) if revised else (corpus, False)
 
     def open(
         self, head: Segments, sample: Segments, name: str, *, system: str | None, is_whole: bool
@@ -176,14 +212,27 @@ class Review(Collector, Generic[Settings]):
         self.report([*found, out_of_step(head)], system)
         if self._surveyed == name:
             self.choice = self.choice.without_census()
+        self._spreads[name] = _Spread(corpus_of((), sample))
         return self._inspector(found)
 
-    def add(self, name: str, evidence: Evidence, end: int) -> None:
+    def add(self, name: str, inspection: Inspection, end: int) -> None:
         """Take in a chunk of the file `name`, which ends with segment `end`."""
+        spread, stride, evidence = self._spreads[name], stride_for(end), inspection.evidence
+        segments = (*spread.segments, *inspection.spread)
+        spread.segments, spread.count = [one for one in segments if not one.number % stride], end
         if name == self._surveyed and self.choice:
             self.choice = self.choice.after(evidence)
             if not self._may_start_again and evidence.census.rows:
                 self.choice.check_tolerable(f"by segment {end:,}")
+
+    def close(self, name: str, system: str | None = None) -> None:
+        """Check the whole of the file `name`, for what begins after the rows that `open` saw."""
+        spread = self._spreads.pop(name, None)
+        if spread is None or spread.count <= HEAD_SEGMENTS:
+            return
+        corpus, stride = corpus_of(spread.segments, spread.like), stride_for(spread.count)
+        found = _in_sample(corpus, self.metrics, self._writing, SAMPLED_SEGMENTS, stride)
+        self.report(map(_too_late, found), system)
 
     def until_settled(self, job: Callable[[], Outcome]) -> Outcome:
         """Run a job that reads files, and run it again if their later rows change the choice."""
@@ -199,6 +248,15 @@ class Review(Collector, Generic[Settings]):
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
         return twin
+
+    def _has_room(self, corpus: Segments, first: int) -> bool:
+        """Whether all the earlier segments are held, and these may be too."""
+        if first != len(self._opening) or first + len(corpus) > _OPENING_SEGMENTS:
+            return False
+        if isinstance(corpus.hypotheses, Tokens):
+            return False
+        self._opening_size += int(corpus.hypotheses.sizes.sum() + corpus.references.sizes.sum())
+        return self._opening_size <= _OPENING_SIZE
 
     def _unlisted(self, corpus: Batch) -> Batch:
         """The readers do this for files. In a pool, the references are a model's to write."""
@@ -235,6 +293,13 @@ class Review(Collector, Generic[Settings]):
         return corpus
 
 
+def _too_late(finding: Finding) -> Finding:
+    """Segments that are counted already cannot be repaired."""
+    if isinstance(finding, Repair) and finding.changes_text:
+        return Fault(finding.problem, place=finding.place, hint=finding.hint)
+    return finding
+
+
 def findings_in(corpus: Segments, metrics: Sequence[Checked]) -> list[Finding]:
     """All that a review would find, for an adapter, which scores the segments as they are."""
     if not len(corpus):
@@ -254,7 +319,7 @@ def findings_in_segment(texts: tuple[str, ...], metric: Checked) -> list[Finding
 
 
 def _in_sample(
-    corpus: Segments, metrics: Sequence[Checked], writing: Writing, size: int
+    corpus: Segments, metrics: Sequence[Checked], writing: Writing, size: int, stride: int = 1
 ) -> list[Finding]:
     """Metrics that clean the text alike share a sample, and each check runs once on that."""
     found: list[Finding] = []
@@ -266,7 +331,8 @@ def _in_sample(
         if isinstance(corpus.hypotheses, Tokens):
             own = [unsplit_sentences(corpus), stray_tokens(corpus, size)]
         else:
-            sample = Sample.of(corpus, [unit for one in group for unit in one.units], writing, size)
+            units = [unit for one in group for unit in one.units]
+            sample = Sample.of(corpus, units, writing, size, stride)
             checks = dict.fromkeys(check for metric in group for check in metric.checks)
             own = [check(sample) for check in checks]
         wanted = Caveat if group[0].as_is else Finding

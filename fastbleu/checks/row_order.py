@@ -16,13 +16,14 @@ from fastbleu import kernels, parallel
 from fastbleu.arrays import Bytes, Floats, Int64s
 from fastbleu.checks.findings import Fault, Finding
 from fastbleu.checks.sample import Segments
+from fastbleu.errors import Hint
 from fastbleu.text.texts import Text, Texts
 from fastbleu.text.tokens import Tokens, in_place
 
 _FEWEST_SEGMENTS = 6
 
 # A probe compares a run of this many rows. Larger corpora get more runs, up to the most.
-_RUN, _MOST_RUNS, _SEGMENTS_FOR_A_RUN = 4, 8, 32
+_RUN, _MOST_RUNS, _SEGMENTS_FOR_A_RUN = 4, 16, 32
 
 # Only this many bytes at the start of each row are compared. An id counts as `_ID_SIZE` bytes.
 _OPENING, _ID_SIZE = 192, 4
@@ -55,6 +56,8 @@ _CHUNKS_FOR_A_RETRY = 8
 
 # A file's length is unknown while its first chunk is checked, so this many lines are assumed.
 _LONG_FILE = 1_000_000
+
+_REORDER = "put the hypotheses and the references in the same order"
 
 
 class OutOfStep(Fault):
@@ -229,7 +232,7 @@ class _Search:
                 "the rows look out of step, since this hypothesis matches the reference of segment "
                 f"{first + partners[0]:,} far better than its own, and others do likewise",
                 place=f"segment {first + segments[0]:,}",
-                hint="put the hypotheses and the references in the same order",
+                hint=Hint(_REORDER, f"{_REORDER}, or if a table has their ids, name --id-column"),
             )
         shift = int(shifts[counts.argmax()])
         start = self._start_of(shift, int(segments[partners - segments == shift][0]))

@@ -1,7 +1,7 @@
 """What a check looks at: a bounded number of rows, spread over the segments."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
@@ -15,6 +15,9 @@ from fastbleu.text.tokens import Tokens
 from fastbleu.tokenizers.units import Unit
 
 SAMPLED_SEGMENTS = 128
+
+# Before a file is counted, the checks sample this many first segments, however it is cut.
+HEAD_SEGMENTS = 4096
 
 # Of a long text, this many characters are read at its start and at its end.
 _OPENING, _ENDING = 600, 100
@@ -85,8 +88,14 @@ class Sample:
         self.text = " ".join(self.hypotheses.rows + self.references.rows)
 
     @staticmethod
-    def of(corpus: Segments, units: Sequence[Unit], writing: Writing, size: int) -> "Sample":
-        ours, theirs = sampled_sides(corpus, size)
+    def of(
+        corpus: Segments, units: Sequence[Unit], writing: Writing, size: int, stride: int
+    ) -> "Sample":
+        """The corpus has one in `stride` of the segments that messages count."""
+        ours, theirs = (
+            side._replace(segments=np.asarray(side.segments) * stride)
+            for side in sampled_sides(corpus, size)
+        )
         uncleaned = theirs.rows.openings(_OPENING) if units[0].clean else ()
         if (unit := units[0]).normalize or unit.clean:
             ours = ours._replace(rows=unit.cleaned(ours.rows.utf8()))
@@ -130,6 +139,16 @@ class Sample:
         )
         grouped = ([text for _, text in pairs] for _, pairs in owned)
         return list(zip(ours.rows, grouped, strict=True))
+
+    def second_half(self) -> "Sample":
+        """For a sample of a corpus."""
+        middle = np.asarray(self.hypotheses.segments)[len(self.hypotheses.rows) // 2]
+        halves = []
+        for noun, rows, segments in self.sides:
+            assert segments is not None
+            start = segments.searchsorted(middle)
+            halves.append(Side(noun, rows[start:], segments[start:]))
+        return replace(self, hypotheses=halves[0], references=halves[1])
 
     @property
     def sides(self) -> tuple[Side, Side]:

@@ -13,6 +13,10 @@ from fastbleu.tokenizers.rouge import PEGASUS_BREAK, RougeWords
 _ESCAPED_BREAK = r"""[.!?]["'”’)]* ?\\n ?["'“‘(]?\w"""
 
 
+# Fewer outputs than this may all lack a line feed by chance.
+_FEWEST_UNBROKEN = 4
+
+
 def scored_break(sample: Sample) -> Finding | None:
     """For a break that `stray_marker` does not know."""
     if len(sample.units) < 2:
@@ -61,12 +65,20 @@ def unbroken_sentences(sample: Sample) -> Finding | None:
                 and Census.of_strings(rows, sentences=True).writing.runs_on
             ):
                 continue
+            if side.is_references and not (unit.declines_rule or unit.sentence_break):
+                return None  # the rule was left off by all the references, and these are a few
             named = f" or '{printable(marker)}'" if unit.sentence_break else ""
             rule = Option("split_sentences", True, "--rouge-split-sentences")
-            return Caveat(
+            is_fault = not unit.declines_rule and _only_references_are_broken(sample, marker)
+            return (Fault if is_fault else Caveat)(
                 f"the {side.plural} have several sentences with no line end{named} between them, "
                 "so ROUGE-Lsum takes each text as one sentence",
                 hint=Hint.naming("{} finds the sentences by rule", rule),
                 shared=side.is_references,
             )
     return None
+
+
+def _only_references_are_broken(sample: Sample, marker: str) -> bool:
+    ours, theirs = ([marker in text.strip() for text in side.rows] for side in sample.sides)
+    return len(ours) >= _FEWEST_UNBROKEN and not any(ours) and 2 * sum(theirs) > len(theirs)

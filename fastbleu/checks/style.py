@@ -1,14 +1,17 @@
 """Transcripts whose two sides differ in style, so that an error rate would count right words."""
 
-import math
+import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 
-from fastbleu.checks.findings import Fault, Finding, Repair
+from fastbleu.checks.findings import Caveat, Fault, Finding, Repair
 from fastbleu.checks.sample import Sample
 from fastbleu.errors import Hint, Option
 from fastbleu.tokenizers.rules import UNSPACED
 from fastbleu.tokenizers.transcripts import Transcript, TranscriptCharacters
+
+# Takes one difference of style out of a text.
+Level = Callable[[str], str]
 
 _UNSPACED = "".join(f"{chr(first)}-{chr(last)}" for first, last in UNSPACED)
 
@@ -21,29 +24,56 @@ _STRAY_SHARE, _USUAL_SHARE = 1 / 20, 1 / 4
 # Style is to blame only if this share of the words are right apart from it. Else nothing is right.
 _RIGHT_SHARE = 1 / 4
 
-# It must also cost this share of the words. In a few rows, chance alone leaves out a mark or two.
-_COSTLY_SHARE, _COSTLY_IN_A_FEW_ROWS, _FEW_ROWS = 1 / 100, 1 / 5, 3
+# It must also cost this share of the words.
+_COSTLY_SHARE = 1 / 100
+
+# A recognizer that punctuates as a rule may leave out every mark for some dozens of rows.
+_MANY_ROWS, _MANY_WORDS = 32, 500
+
+# In fewer, style must cost this share of the words, or cause this share of the errors. Then it must
+# still cost this share of the words, or this many.
+_GLARING_SHARE, _MAIN_CAUSE, _NOTABLE_SHARE, _NOTABLE_WORDS = 2 / 5, 9 / 10, 1 / 5, 5
+
+# Up to this many rows are no sign of a style that is in doubt.
+_FEW_ROWS = 3
 
 
 class OtherStyle(Fault):
     systems_named = 5
 
 
+class PerhapsOtherStyle(Caveat):
+    """The rows are too few to tell a habit from chance."""
+
+
 def other_style(sample: Sample) -> Finding | None:
+    """In all the rows, or in their second half, as where two runs were put into one file."""
+    found = _other_style(sample)
+    if found or len(sample.hypotheses.rows) < 2 * _MANY_ROWS or not sample.is_from_a_corpus:
+        return found
+    late = sample.second_half()
+    found = _other_style(late)
+    return found and found.at(f"from the {late.hypotheses.place(0)} on")
+
+
+def _other_style(sample: Sample) -> Finding | None:
     ours, theirs = sample.hypotheses.rows, sample.references.rows
     if len(theirs) == 1 and _traits(ours[0]) == _traits(theirs[0]):  # a quick way out for one pair
         return None
     units = [unit for unit in sample.units if isinstance(unit, Transcript)]
-    minds_case = not all(unit.lowercase for unit in units)
-    minds_marks = not all(unit.no_punct for unit in units)
-    problem = (minds_case and _other_case(sample)) or (
-        minds_marks and (_other_punctuation(sample) or _other_apostrophe(sample))
-    )
-    if not problem:
+    differences: list[tuple[str, Level]] = []
+    if not all(unit.lowercase for unit in units):
+        differences += _other_case(sample)
+    if not all(unit.no_punct for unit in units):
+        differences += *_other_punctuation(sample), *_other_apostrophe(sample)
+    if not differences:
+        return None
+    problems, levels = zip(*differences, strict=True)
+    if not (kind := _verdict(sample, levels)):
         return None
     cure = "{} compares the words alone, whatever their case and punctuation"
-    return OtherStyle(
-        f"{problem}, so right words would count as errors",
+    return kind(
+        f"{', and '.join(problems)}, so right words count as errors",
         hint=Hint.naming(cure, Option("clean", "speech")),
     )
 
@@ -52,30 +82,27 @@ def _traits(text: str) -> tuple[bool, ...]:
     return text.islower(), text.isupper(), "’" in text, bool(re.search(_MARK, text))
 
 
-def _other_case(sample: Sample) -> str | None:
+def _other_case(sample: Sample) -> Iterator[tuple[str, Level]]:
     for case, convert in (("upper", str.upper), ("lower", str.lower)):
-        lacking = _side_without(sample, lambda text, convert=convert: text != convert(text))  # type: ignore[misc]
-        if lacking and _is_to_blame(sample, str.lower, 1 if case == "upper" else 2):
-            return f"the {lacking[0]} are all in {case} case, but the {lacking[1]} are not"
-    return None
+        if lacking := _side_without(sample, lambda text, convert=convert: text != convert(text)):  # type: ignore[misc]
+            yield f"the {lacking[0]} are all in {case} case, but the {lacking[1]} are not", convert
+            return
 
 
-def _other_punctuation(sample: Sample) -> str | None:
-    lacking = _side_without(sample, re.compile(_MARK).search)
-    if lacking and _is_to_blame(sample, _without_marks, 2):
-        return f"the {lacking[0]} have no punctuation, but the {lacking[1]} have"
-    return None
+def _other_punctuation(sample: Sample) -> Iterator[tuple[str, Level]]:
+    if lacking := _side_without(sample, re.compile(_MARK).search):
+        yield f"the {lacking[0]} have no punctuation, but the {lacking[1]} have", _without_marks
 
 
-def _other_apostrophe(sample: Sample) -> str | None:
+def _other_apostrophe(sample: Sample) -> Iterator[tuple[str, Level]]:
     if "’" not in sample.text or "'" not in sample.text:
-        return None
+        return
     ours, theirs = (
         set(re.findall(r"(?<=\w)['’](?=\w)", " ".join(one.rows))) for one in sample.sides
     )
-    if len(ours) == len(theirs) == 1 and ours != theirs and _is_to_blame(sample, _straight, 1):
-        return f"an apostrophe is {min(ours)} in the hypotheses and {min(theirs)} in the references"
-    return None
+    if len(ours) == len(theirs) == 1 and ours != theirs:
+        problem = f"an apostrophe is {min(ours)} in the hypotheses and {min(theirs)}"
+        yield f"{problem} in the references", _straight
 
 
 def _side_without(sample: Sample, has_feature: Callable[[str], object]) -> tuple[str, str] | None:
@@ -90,23 +117,34 @@ def _side_without(sample: Sample, has_feature: Callable[[str], object]) -> tuple
     return (ours, theirs) if shares[0] < shares[1] else (theirs, ours)
 
 
-def _is_to_blame(sample: Sample, level: Callable[[str], str], fewest: int) -> bool:
-    """Whether the sides say much the same, and `fewest` more words match once they are `level`."""
-    gained, right, words = 0, 0, 0.0
+def _verdict(sample: Sample, levels: Sequence[Level]) -> type[Finding] | None:
+    """By whether the sides say much the same, and how many more words match once they are level."""
+
+    def level(text: str) -> str:
+        return functools.reduce(lambda text, step: step(text), levels, text)
+
+    gained, wrong, right, words = 0.0, 0.0, 0, 0.0
     for hypothesis, references in sample.segments:
         texts = hypothesis, " ".join(references)
         plain = [_words(_straight(_without_marks(text.lower()))) for text in texts]
         right, words = right + len(plain[0] & plain[1]), words + len(plain[1]) / len(references)
-        if not _are_alike(hypothesis, references, len(plain[0] & plain[1])):
-            continue
         ours, theirs = map(_words, texts)
-        levelled = _words(level(texts[0]))
-        for word in theirs - ours:
-            gained += not level(word).strip() or not levelled.isdisjoint(level(word).split())
-        gained += sum(not level(word).strip() for word in ours - theirs)
-    is_few = len(sample.hypotheses.rows) <= _FEW_ROWS
-    fewest = max(fewest, math.ceil(words * (_COSTLY_IN_A_FEW_ROWS if is_few else _COSTLY_SHARE)))
-    return gained >= fewest and right >= max(_RIGHT_SHARE * words, 1)
+        extra_marks = sum(not level(word).strip() for word in ours - theirs)
+        wrong += (len(theirs - ours) + extra_marks) / len(references)
+        if _are_alike(hypothesis, references, len(plain[0] & plain[1])):
+            levelled, pieces = _words(level(hypothesis)), map(level, theirs - ours)
+            mended = sum(levelled.issuperset(piece.split()) for piece in pieces)
+            gained += (mended + extra_marks) / len(references)
+    # One capital or one stop may be all that a single sentence has.
+    fewest = 1 if str.upper in levels or _straight in levels else 2
+    if gained < max(fewest, _COSTLY_SHARE * words) or right < max(_RIGHT_SHARE * words, 1):
+        return None
+    rows, notable = len(sample.hypotheses.rows), min(_NOTABLE_SHARE * words, _NOTABLE_WORDS)
+    if rows >= _MANY_ROWS or words >= _MANY_WORDS or gained >= _GLARING_SHARE * words:
+        return OtherStyle
+    if gained >= max(_MAIN_CAUSE * wrong, notable):
+        return OtherStyle
+    return PerhapsOtherStyle if rows > _FEW_ROWS and gained >= notable else None
 
 
 def _are_alike(hypothesis: str, references: list[str], shared_words: int) -> bool:
@@ -135,7 +173,7 @@ def uncounted_spaces(sample: Sample) -> Finding | None:
         isinstance(unit, TranscriptCharacters) and not unit.every_space for unit in sample.units
     ):
         return None
-    beside = re.compile(f"[{_UNSPACED}] +\\S|\\S +[{_UNSPACED}]")
+    beside = re.compile(f"[{_UNSPACED}]\\s+\\S|\\S\\s+[{_UNSPACED}]")
     if not any(map(beside.search, sample.hypotheses.rows + sample.references.rows)):
         return None
     return Repair(

@@ -129,11 +129,13 @@ def _stray_ids(hypotheses: Side, references: Side) -> Finding | None:
 
 
 def _framing(side: Side, ids: list[int], cure: str) -> Finding:
-    return StrayToken(
+    """One id alone may be a word, such as "The" or ".", or an end that is meant to be scored."""
+    are_both = len(set(ids)) > 1
+    return (StartId if are_both else StrayToken)(
         f"the rows of both sides all open or close with the id {ids[0]}, which always matches",
         place=side.place(0),
         hint=f"if it is a start or end id, on both sides {cure}",
-        shared=True,
+        shared=not are_both,  # a fault that takes the hypotheses to show must stop no reward
     )
 
 

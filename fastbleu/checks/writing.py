@@ -206,7 +206,7 @@ class Census(Stored):
         """With more `doubt`, it takes more rows to depart from one script, and from Latin."""
         least = max(self.rows * _UNSPACED_SHARE * doubt, 1)
         if self.ideographic + self.alphabetic < least:
-            fewest = _CLEAR_EVIDENCE if doubt > 1 else 2
+            fewest = _CLEAR_EVIDENCE if doubt > 1 else 1 + (self.words > 2)
             accented = self.foreign_words >= max(self.words * _ACCENTED_SHARE * doubt, fewest)
             return Script.SPACED if accented or self.other_alphabet >= least else Script.LATIN
         # A row of a word or two may be a name or an address, in a test set of any language.

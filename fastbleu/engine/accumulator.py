@@ -66,9 +66,10 @@ class Accumulator(Stored, Generic[Outcome]):
     def update(self, *args: Any, **kwargs: Any) -> Self:
         """Add a batch: hypotheses and references, or the arguments of `fastbleu.perplexity`."""
         review = self._review.copy()
-        review.choice = self._choice
+        review.choice, is_all = self._choice, False
         if isinstance(self.metric, TextMetric):
-            corpus = review.admit_batch(self._called(self._aligned, args, kwargs), self.segments)
+            corpus = self._called(self._aligned, args, kwargs)
+            corpus, is_all = review.admit_batch(corpus, self.segments)
             metrics = review.metrics
             (batch,) = count(corpus, metrics, keep=self.keep_sentences, workers=self.workers)
         else:
@@ -76,6 +77,8 @@ class Accumulator(Stored, Generic[Outcome]):
             rows, findings = self._called(self.metric.examine, args, keywords)
             review.report(findings)
             batch = Tally.of(rows, None, keep=self.keep_sentences)
+        if is_all:
+            self._tally = Tally.empty(self.metric)
         self._tally.add(batch)
         self._review, self._choice = review, review.choice
         return self

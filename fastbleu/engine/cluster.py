@@ -20,8 +20,9 @@ import numpy as np
 
 from fastbleu import parallel
 from fastbleu.checks.review import Inspector
+from fastbleu.checks.sample import HEAD_SEGMENTS
 from fastbleu.engine.file_chunks import CountedChunk, count_file_chunk
-from fastbleu.engine.file_heads import HEAD_SEGMENTS, Heads
+from fastbleu.engine.file_heads import Heads
 from fastbleu.errors import InputError, import_extra
 from fastbleu.readers.align.aligned import Assignment, FileChunk, chunks_of_files, skips_absent
 from fastbleu.readers.align.lengths import Extent, common_length, text_length

@@ -7,12 +7,10 @@ from typing import Any, Protocol, TypeVar
 
 from fastbleu.checks.findings import Fault
 from fastbleu.checks.review import Inspector, Review
+from fastbleu.checks.sample import HEAD_SEGMENTS
 from fastbleu.readers.align.aligned import FileChunk, Segments
 from fastbleu.readers.io.blocks import Block
 from fastbleu.readers.io.parsed import Parsed
-
-# The checks sample this many first segments, however the file is cut into chunks.
-HEAD_SEGMENTS = 4096
 
 # Of very long rows, only about this many bytes are held.
 _HEAD_SIZE = 1 << 24

@@ -168,12 +168,13 @@ def count_pass(
         advance = stack.enter_context(progress_bar(progress, total))
         for name, chunk in by_system(names, chunks):
             review.report(chunk.findings, None if is_alone else name)
-            review.add(name, chunk.inspection.evidence, chunk.first + len(chunk))
+            review.add(name, chunk.inspection, chunk.first + len(chunk))
             absent[name] += chunk.absent
             empties[name] = empties[name].plus(chunk.inspection.empties)
             advance(len(chunk))
             yield name, chunk
     for name, count in absent.items():
+        review.close(name, None if is_alone else name)
         note_absent(name, count)
         written = empties[name]._replace(outputs=empties[name].outputs - count)
         review.report_empties(written, None if is_alone else name)

@@ -4,7 +4,7 @@ from fastbleu.kernels.literals import is_in_name, is_letter, is_small, literal_s
 from fastbleu.kernels.runtime.jit import Bytes, BytesOut, Int64s, Int64sOut, inline, kernel
 
 _LESS, _GREATER, _OPEN, _CLOSE, _SLASH, _BAR, _UNDERSCORE, _SPACE = b"<>[]/|_ "
-_HYPHEN, _COLON, _ZERO, _SMALL_X = b"-:0x"
+_HYPHEN, _COLON, _ZERO, _SMALL_X, _SMALL_A, _CAPITAL_A = b"-:0xaA"
 
 # The first bytes of the full-width bar, and of the other signs that may open a token.
 _WIDE_BAR, _SIGN = "｜".encode()[0], "⁇".encode()[0]
@@ -91,6 +91,27 @@ def remove_tags(
                 text[size + offset] = data[position + offset]
             position, size, after_tag = position + copied, size + copied, False
         offsets[row + 1] = size
+
+
+@kernel
+def skip_language(data: Bytes, ends: Int64s, shapes: Bytes, starts: Int64sOut) -> None:
+    """Move each start past a first word that has one of the `shapes`, and the space after it.
+
+    Each shape is a size and that many bytes, in which "a" and "A" are any letter of that case.
+    """
+    for row in range(len(starts)):
+        start, entry = starts[row], 0
+        while entry < len(shapes):
+            size, same = int(shapes[entry]), 0
+            while same < min(size, ends[row] - start):
+                byte = data[start + same]
+                shape = _SMALL_A if is_small(byte) else _CAPITAL_A if is_letter(byte) else byte
+                if shape != shapes[entry + 1 + same]:
+                    break
+                same += 1
+            if same == size and (start + size == ends[row] or data[start + size] == _SPACE):
+                starts[row] = min(start + size + 1, ends[row])
+            entry += size + 1
 
 
 @kernel

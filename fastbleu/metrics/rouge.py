@@ -187,6 +187,7 @@ class ROUGE(TextMetric[RougeResult]):
             sentence_break=self.sentence_break,
             by_line=self.variant == "Lsum" and callable(self.tokenize),
             needs_sentences=self.variant == "Lsum",
+            declines_rule=self.split_sentences is False,
             split_sentences=self._splits_sentences,
             **self.preparation,
         )

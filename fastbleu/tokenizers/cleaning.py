@@ -39,12 +39,21 @@ _NOT_TAGS = literals(*chain(*REASONING_BLOCKS.items()), "</w>")
 _ROLES = "pad unk bos eos sos eot eod sep cls mask blank go".split()  # noqa: SIM905
 _BARE_TOKENS = literals(*map("".join, product(("_", "__"), _ROLES, ("", "_", "__"))), "⁇")
 
+# What NLLB, mBART, M2M-100 and Marian put before a text. "a" and "A" are letters of that case.
+LANGUAGE_TAGS = ("aaa_Aaaa", "aa_AA", "__aa__", "__aaa__", ">>aa<<", ">>aaa<<", ">>aaa_Aaaa<<")
+_LANGUAGE_SHAPES = np.frombuffer(
+    "".join(chr(len(shape)) + shape for shape in LANGUAGE_TAGS).encode(), np.uint8
+)
+
 # The planes from here on hold ideographs, tags and private characters.
 _PAST_PUNCTUATION = 0x20000
 
 
 def _without_tags(texts: Texts) -> Texts:
-    return rewritten(texts, kernels.tags.remove_tags, _NOT_TAGS, _BARE_TOKENS)
+    texts = rewritten(texts, kernels.tags.remove_tags, _NOT_TAGS, _BARE_TOKENS)
+    starts = texts.starts.copy()
+    kernels.tags.skip_language(texts.data, texts.ends, _LANGUAGE_SHAPES, starts)
+    return Texts(texts.data, starts, texts.ends)
 
 
 def _without_reasoning(texts: Texts) -> Texts:

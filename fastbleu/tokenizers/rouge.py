@@ -77,8 +77,9 @@ class RougeWords(Unit):
     split_sentences: bool = False
     # A function is then given one line at a time. The built-in rules never need that.
     by_line: bool = False
-    # Only the checks read this, so Lsum still shares its words with the other variants.
+    # Only the checks read these, so Lsum still shares its words with the other variants.
     needs_sentences: bool = field(default=False, compare=False)
+    declines_rule: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -268,3 +268,26 @@ def test_a_cluster_chooses_and_starts_again(late_chinese, monkeypatch):
     with distributed.Client(processes=False, n_workers=1, **local) as client:
         (result,) = fb.score_files(ours, theirs, [fb.BLEU()], client=client)
     assert outcome(result) == outcome(fb.bleu(outputs, gold))
+
+
+@pytest.mark.parametrize("size", [1, 3])
+@pytest.mark.parametrize(
+    ("metric", "later"),
+    [
+        (fb.ROUGE(variant=1), ["Grüße für die schöne Königin", "die schöne Königin grüßt"]),
+        (fb.ROUGE(variant="Lsum"), ["It rained all day. We left.", "We left. It rained all day."]),
+    ],
+    ids=["accents", "sentences"],
+)
+def test_an_untypical_first_batch_is_counted_again(metric, later, size):
+    outputs, gold = (["no", "we go", "so"] + [text] * 60 for text in later)
+    total = fb.Accumulator(metric, keep_sentences=True)
+    for start in range(0, len(gold), size):
+        total.update(outputs[start : start + size], gold[start : start + size])
+    (expected,) = fb.score(outputs, gold, [metric])
+    assert outcome(total.result()) == outcome(expected)
+    assert total.result().sentence_scores.tolist() == expected.sentence_scores.tolist()
+
+
+def test_an_accent_is_not_odd_in_a_word_or_two():
+    assert fb.rouge(["für"], ["fär"], variant=1).score == 0

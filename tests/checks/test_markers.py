@@ -188,3 +188,25 @@ def test_a_sweep_blames_a_system_only_for_its_own_text():
     marked = [f"{text} </s>" for text in GOLD]
     assert refusal({"a": CLEAN, "b": marked}, GOLD, score=fb.sweep).startswith("b: hypothesis")
     assert refusal({"a": CLEAN, "b": GOLD}, marked, score=fb.sweep).startswith("reference of")
+
+
+@pytest.mark.parametrize("tag", ["eng_Latn", "en_XX", "__en__", ">>deu<<", ">>cmn_Hans<<"])
+def test_a_language_tag_is_a_special_token(tag):
+    gold = english(8)
+    with pytest.raises(fb.InputError, match=f"language tag '{tag}'.*clean='tags'"):
+        fb.bleu([f"{tag} {text}" for text in gold], gold)
+    assert fb.wer([f"</s>{tag} {text}</s>" for text in gold], gold, clean="tags").score == 0
+    assert fb.wer([f"use {tag}"], ["use"], clean="tags").score == 100
+    assert round(fb.wer([f"{tag}_x a b"], ["a b"], clean="tags").score) == 50
+
+
+def test_subword_marks_in_one_row_of_two_are_refused():
+    with pytest.raises(fb.InputError, match="remove_bpe"):
+        fb.bleu(["an un@@ able dog", "we go home"], ["an unable dog", "we go home"])
+
+
+def test_the_advice_on_sentence_tags_keeps_the_sentences():
+    sides = ["<t> b c </t> <t> a d </t>"], ["<t> a d </t> <t> b c </t>"]
+    with pytest.raises(fb.InputError, match=r"clean='tags'.*sentence_break='</t>'"):
+        fb.rouge(*sides, variant="Lsum")
+    assert fb.rouge(*sides, variant="Lsum", clean="tags", sentence_break="</t>").score == 100

@@ -170,12 +170,13 @@ ONE_WRONG = np.where(np.arange(8) == 2, 99, WORDS)
 @pytest.mark.parametrize(("start", "end"), [([0], []), ([], [2]), ([0], [2]), ([101], [102])])
 def test_the_advice_on_ids_that_frame_both_sides_gives_the_right_score(start, end):
     sides = [[[*start, *row, *end, -100] for row in side.tolist()] for side in (ONE_WRONG, WORDS)]
-    with pytest.raises(fb.InputWarning, match="both sides all open or close") as caught:
+    kind = fb.InputError if start and end else fb.InputWarning
+    with pytest.raises(kind, match="both sides all open or close") as caught:
         fb.bleu(*(fb.padded(side, pad_id=-100) for side in sides))
     mended = fb.bleu(*(fb.padded(side, **advised(caught.value)) for side in sides))
     assert mended.score == fb.bleu(ONE_WRONG.tolist(), WORDS.tolist()).score
     ours, theirs = ([row[:-1] for row in side] for side in sides)
-    with pytest.warns(fb.InputWarning, match="both sides all open or close.*remove it"):
+    with pytest.raises(kind, match=r"both sides all open or close.*remove it"):
         fb.bleu(ours, theirs)
     with pytest.warns(fb.InputWarning, match="both sides all open or close.*remove it"):
         nltk.corpus_bleu(list(zip(theirs)), ours)

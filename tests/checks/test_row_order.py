@@ -148,3 +148,13 @@ def test_real_systems_are_refused_once_they_are_out_of_step(pair):
         lines = wmt22.lines(path)
         assert steps_in(lambda lines=lines: fb.bleu(dropped(lines, 1500), references))
     assert steps_in(lambda: fb.bleu(shuffled(lines), references))
+
+
+def test_a_shift_of_a_tenth_of_the_rows_is_found_anywhere():
+    rng = random.Random(0)
+    gold = [" ".join(f"w{rng.randrange(10**6)}" for _ in range(8)) for _ in range(1000)]
+    for start in range(0, 900, 70):
+        end = start + 100
+        outputs = [*gold[:start], *gold[start + 1 : end], "extra", *gold[end:]]
+        with pytest.raises(fb.InputError, match="out of step"):
+            fb.bleu(outputs, gold)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from pathlib import Path
 
 import pytest
@@ -87,3 +88,23 @@ def test_a_small_later_batch_in_another_style_does_not_stop_an_accumulator():
     with pytest.raises(fb.InputError, match="upper case"):
         total.update(loud * 2, WRITTEN * 2)
     assert total.segments == 51
+
+
+def test_a_few_rows_that_lack_a_mark_among_other_errors_are_scored():
+    heard = [f"Well it's {text}." for text in english(40, changed=2)]
+    heard = [text.rstrip(".") for text in heard]
+    assert fb.wer(heard[:2], WRITTEN[:2]).score > 0
+    with pytest.warns(fb.InputWarning, match="no punctuation"):
+        fb.wer(heard[:5], WRITTEN[:5])
+    total = fb.Accumulator(fb.WER())
+    for row in range(31):
+        with warnings.catch_warnings(action="ignore"):
+            total.update(heard[row : row + 1], WRITTEN[row : row + 1])
+    with pytest.raises(fb.InputError, match="no punctuation"):
+        total.update(heard[31:32], WRITTEN[31:32])
+
+
+@pytest.mark.parametrize("written", ["Hello, world.", "The cat sat on the mat."])
+def test_case_and_punctuation_count_together(written):
+    with pytest.raises(fb.InputError, match=r"lower case.*no punctuation"):
+        fb.wer([re.sub("[.,]", "", written.lower())], [written])

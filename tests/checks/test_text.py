@@ -7,6 +7,7 @@ import pytest
 import sacrebleu
 
 import fastbleu as fb
+from fastbleu import parallel
 from fastbleu.checks.findings import Note
 from fastbleu.checks.text import LooksTokenized
 from tests.support.every_metric import EVERY_METRIC
@@ -194,3 +195,54 @@ def test_json_lists_the_warnings_and_strict_fails_on_them(command, write_lines, 
     status, listed, errors = run(decomposed(FRENCH), "--strict")
     assert (status, listed, errors.startswith("fastbleu: note: ")) == (0, None, True)
     assert run(decomposed(FRENCH), "-q") == (0, None, "")
+
+
+def test_unbroken_summaries_beside_broken_references_are_refused():
+    sides = ["We stayed in. It rained."] * 4, ["It rained.\nWe stayed in."] * 4
+    with pytest.raises(fb.InputError, match="split_sentences=True"):
+        fb.rouge(*sides, variant="Lsum")
+    assert fb.rouge(*sides, variant="Lsum", split_sentences=True).score == 100
+    with pytest.warns(fb.InputWarning, match="one sentence"):
+        assert fb.rouge(*sides, variant="Lsum", split_sentences=False).score > 0
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cure"),
+    [
+        (lambda text: f"{text}</s>", "segment 4,225.*clean='tags'"),
+        (str.upper, "clean='speech'"),
+        (lambda text: unicodedata.normalize("NFD", text), "normalize='NFC'"),
+    ],
+    ids=["tags", "style", "accents"],
+)
+def test_a_habit_that_begins_late_in_a_file_is_refused(spoil, cure, write_lines, monkeypatch):
+    gold = [f"café {text}" for text in english(100)] * 120
+    outputs = gold[:4100] + list(map(spoil, gold[4100:]))
+    files = write_lines("hyp.txt", outputs), write_lines("ref.txt", gold)
+    for size in parallel.CHUNK_SIZE, 50_000:
+        monkeypatch.setattr(parallel, "CHUNK_SIZE", size)
+        with pytest.raises(fb.InputError, match=cure):
+            fb.score_files(*files, [fb.WER()])
+
+
+@pytest.mark.parametrize("lines", [["u1 a b"], ["17-001 yes"], ["u1 a b", "intro c"], ["a.wav so"]])
+def test_one_clear_id_is_enough(lines, write_lines):
+    path = write_lines("text", lines)
+    with pytest.raises(fb.InputError, match=r"keyed.*lines"):
+        fb.score_files(path, path, [fb.WER()])
+
+
+@pytest.mark.parametrize("line", ["B12 helps", "COVID-19 spread", "U2 sang", "mp3 files", "007 is"])
+def test_one_name_with_a_digit_is_a_word(line, write_lines):
+    path = write_lines("text", [line])
+    assert fb.score_files(path, path, [fb.WER()])[0].score == 0
+
+
+def test_outside_scores_that_are_named_after_other_systems_are_refused(write_lines, command):
+    gold, a, b = (write_lines(f"{name}.txt", english(2)) for name in ("gold", "a", "b"))
+    scores = [write_lines(f"{name}.comet", [1, 2]) for name in "ba"]
+    arguments = "sweep", gold, "-i", a, b, "--scores", "comet", *scores
+    status, _, error = command(*arguments)
+    assert status == 1
+    assert "another system" in error
+    assert command(*arguments, "--as-is")[0] == 0

@@ -94,7 +94,7 @@ def test_a_bad_file_of_scores_is_named_and_can_be_passed_over(run, write_lines, 
     assert cause in json.loads(out)["failures"]["step2"]
 
 
-def test_scores_in_the_shells_order_beside_systems_in_ours_get_a_warning(run):
+def test_scores_in_the_shells_order_beside_systems_in_ours_are_refused(run):
     files = " ".join(sorted(map(str, Path("judge").iterdir())))
     assert (
         "judge/step10.txt is taken as the J of step2.txt" in run(f"{SWEEP} --scores J {files}")[2]

@@ -235,10 +235,11 @@ def _read(args: argparse.Namespace, review: Review[Any]) -> Iterator[Segments]:
             partial(inspected, heads.inspectors[name]), opened, args.workers
         ):
             review.report(segments.findings)
-            review.add(name, found.evidence, segments.corpus.first + len(segments.corpus))
+            review.add(name, found, segments.corpus.first + len(segments.corpus))
             absent, empties = absent + segments.absent, empties.plus(found.empties)
             advance(len(segments.corpus))
             yield segments
+    review.close(name)
     review.report_empties(empties._replace(outputs=empties.outputs - absent))
     note_absent(sources[0].name, absent)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from fastbleu.arrays import Floats
 from fastbleu.checks.collector import Collector
-from fastbleu.checks.findings import Caveat
+from fastbleu.checks.findings import Fault
 from fastbleu.cli.options.grid import grid_metrics
 from fastbleu.cli.sweep_files import SetFiles
 from fastbleu.errors import InputError, counted
@@ -69,7 +69,7 @@ class ScoreFiles:
             if name.casefold() in taken:
                 raise InputError(f"--scores {name}: another metric has that name")
             taken.add(name.casefold())
-            self._files[name] = _paths_by_system(name, patterns, files)
+            self._files[name] = _paths_by_system(name, patterns, files, args.as_is)
         self._lower = set(map(str.casefold, args.lower_is_better))
         for name in args.lower_is_better:
             if name.casefold() not in map(str.casefold, self._files):
@@ -116,7 +116,9 @@ class ScoreFiles:
         return Scores(name, values, higher_is_better=name.casefold() not in self._lower)
 
 
-def _paths_by_system(name: str, patterns: list[str], files: SetFiles) -> dict[str, str]:
+def _paths_by_system(
+    name: str, patterns: list[str], files: SetFiles, as_is: bool
+) -> dict[str, str]:
     systems = files.systems
     if len(patterns) == 1 and has_placeholder(patterns[0], SYSTEM):
         patterns = [filled(patterns[0], files.title, system) for system in systems]
@@ -129,11 +131,11 @@ def _paths_by_system(name: str, patterns: list[str], files: SetFiles) -> dict[st
             place=files.title,
             hint=f"give a name, then a pattern with {SYSTEM}, or a file for each system {order}",
         )
-    _check_order(name, paths, list(systems.values()))
+    _check_order(name, paths, list(systems.values()), as_is)
     return dict(zip(systems, paths, strict=True))
 
 
-def _check_order(name: str, scores: list[str], systems: list[str]) -> None:
+def _check_order(name: str, scores: list[str], systems: list[str], as_is: bool) -> None:
     """A shell puts step10 before step2, and a quoted pattern does not."""
     ours, theirs = names_of_paths(scores), names_of_paths(systems)
     if ours != theirs and sorted(ours) == sorted(theirs):
@@ -143,4 +145,4 @@ def _check_order(name: str, scores: list[str], systems: list[str]) -> None:
             "but its name is that of another system"
         )
         hint = "list the files in the order of -i, or quote both patterns"
-        Collector().report([Caveat(problem, hint=hint)])
+        Collector(as_is=as_is).report([Fault(problem, hint=hint)])

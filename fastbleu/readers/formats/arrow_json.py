@@ -6,7 +6,6 @@ differ from `json`: another type, a null, an absent field, a line that is not on
 
 import functools
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from fastbleu.errors import InputError
@@ -14,13 +13,12 @@ from fastbleu.readers.formats.arrow_rows import ArrowRows
 from fastbleu.readers.formats.base import Source
 from fastbleu.readers.formats.paths import Steps, is_whole, steps_to, value_at
 from fastbleu.readers.formats.tables import parse_rows
+from fastbleu.readers.io.arrow_memory import is_cramped
 from fastbleu.readers.io.line_reader import Lines
 from fastbleu.readers.io.parsed import Parsed
 
 # A smaller block is parsed sooner than pyarrow is imported.
 SMALLEST_BLOCK = 1 << 16
-
-_ROOM_FOR_PYARROW = 4 << 30
 
 _OPEN, _CLOSE, _RETURN = b"{}\r"
 _SCALARS = {str: "string", int: "int64", bool: "bool_"}
@@ -28,12 +26,8 @@ _SCALARS = {str: "string", int: "int64", bool: "bool_"}
 
 @functools.cache
 def _is_usable() -> bool:
-    """Under `ulimit -v`, pyarrow reserves much of the room, and aborts where it gets none."""
-    with suppress(ImportError):  # Windows has no such limit
-        import resource
-
-        if resource.getrlimit(resource.RLIMIT_AS)[0] in range(_ROOM_FOR_PYARROW):
-            return False
+    if is_cramped():
+        return False
     try:
         import pyarrow.json  # noqa: F401
     except ImportError:

@@ -23,6 +23,7 @@ from fastbleu.inputs.chunks import ROW_SIZE
 from fastbleu.readers.formats.base import FileFormat, Source
 from fastbleu.readers.formats.headers import Header, is_quoted, positions_in, read_header
 from fastbleu.readers.formats.tables import id_like, parse_rows
+from fastbleu.readers.io.arrow_memory import pool_with_room
 from fastbleu.readers.io.blocks import Blocks
 from fastbleu.readers.io.cells import Cells, opening_with
 from fastbleu.readers.io.line_reader import Found, LineReader, Lines, unclosed_quote
@@ -46,6 +47,8 @@ _CHOOSE_QUOTING = Hint.naming(
 def _blocks(delimiters: str, source: Source, shard: Shard, size: int) -> Blocks:
     """The first of the `delimiters` is the format's own, and wins a tie."""
     import_extra("pyarrow.csv", "tables", f"reading {source.format.name.upper()}")
+    if pool_with_room(0) is not None:  # an import that runs out of memory aborts too
+        import pyarrow.compute  # noqa: F401
     with opened(shard, source.reading.encoding) as stream:
         reader = LineReader(stream, shard, size)
         if header := read_header(reader, source, delimiters):
@@ -169,6 +172,7 @@ class _Table:
                     column_types=dict.fromkeys(wanted, pa.large_string()),
                     include_columns=wanted,
                 ),
+                memory_pool=pool_with_room(len(data)),
             )
         except pa.ArrowInvalid as error:
             if not uneven:

@@ -27,6 +27,12 @@ _NAME = (
 )
 _FEWEST_NUMBERS = 3
 
+# One such word is enough, where "B12" or "COVID-19" must be one of a series.
+_SURE_ID = (
+    r"(?a)(?:u|(?i:utt|utterance|id|seg|sent|spk|sample))[-_]?\d[\w.-]*|utt_\w+"
+    r"|[\w-]*(?:[A-Za-z_-]|\d-)00\d+|[\w-]+\.(?:wav|flac|mp3)"
+)
+
 
 class LinePattern(NamedTuple):
     """Reads the lines that match a regular expression with the groups `id` and `text`."""
@@ -91,6 +97,8 @@ def look_like_ids(words: list[str]) -> bool:
     Years and other quantities are neither.
     """
     different = set(words)
+    if 2 * sum(map(is_sure_id, different)) >= max(len(different), 1):
+        return True
     if all(word.isdecimal() and len(word) < 10 for word in different):
         numbers = sorted(map(int, different))
         if numbers[:1] in ([0], [1]) and numbers[-1] - numbers[0] < len(numbers):
@@ -102,6 +110,10 @@ def look_like_ids(words: list[str]) -> bool:
         and 2 * len(names) > len(different)
         and (in_series or len(names) == len(different))
     )
+
+
+def is_sure_id(word: str) -> bool:
+    return bool(re.fullmatch(_SURE_ID, word))
 
 
 def is_name(word: str) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from fastbleu.readers.formats.base import FileFormat, Source
-from fastbleu.readers.formats.lines_with_ids import LinePattern, look_like_ids
+from fastbleu.readers.formats.lines_with_ids import LinePattern, is_sure_id, look_like_ids
 from fastbleu.readers.formats.sclite_text import with_marks
 from fastbleu.readers.io.cells import Cells
 from fastbleu.readers.io.line_reader import Lines
@@ -59,7 +59,8 @@ def _spots(lines: list[str]) -> bool:
     """Ids come in series or in parts, unlike the formulas in "water (H2O)" and "ozone (O3)"."""
     ids = _ids(lines)
     series = Counter(re.sub(r"\d+", "", name) for name in ids)
-    plain = sum(series[re.sub(r"\d+", "", name)] == 1 and "_" not in name for name in ids)
+    lone = [name for name in ids if series[re.sub(r"\d+", "", name)] == 1]
+    plain = sum("_" not in name and not is_sure_id(name) for name in lone)
     return look_like_ids(ids) and 2 * plain < len(ids)
 
 
