@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import fmean
 from typing import NamedTuple
 
 from fastbleu.ranking.table import Table, leading, ranks_by
@@ -27,10 +26,11 @@ class SetTables(Stored):
         for table in self.tables.values():
             for name, rank in table.all_ranks.items():
                 ranks.setdefault(name, []).append(rank)
-        keys = {name: (-len(own), fmean(own)) for name, own in ranks.items()}
+        means = {name: sum(own) / len(own) for name, own in ranks.items()}
+        keys = {name: (-len(own), means[name]) for name, own in ranks.items()}
         shown = {name for table in self.tables.values() for name in table.results}
         return {
-            name: Standing(rank, fmean(ranks[name]), len(ranks[name]))
+            name: Standing(rank, means[name], len(ranks[name]))
             for name, rank in ranks_by(keys).items()
             if name in shown
         }
