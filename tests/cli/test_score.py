@@ -11,6 +11,7 @@ import pytest
 
 import fastbleu as fb
 from fastbleu import cli
+from fastbleu.metrics.catalogue import TEXT_METRICS
 from tests.support import generated
 from tests.support.command import fastbleu
 from tests.support.terminal import on_terminal
@@ -99,7 +100,7 @@ def test_a_table_gives_the_score_of_its_columns(command, write_lines, feed):
         ("ref.txt -i hyp.txt short.txt", "short.txt has 1 line, but ref.txt has 30"),
         ("ref.txt", "stdin has 0 lines"),
         ("- -i hyp.txt -", "stdin can be read only once"),
-        ("ref.txt -i hyp.txt -m bleu meteor", "'meteor' is not one of bleu, chrf, chrf++"),
+        ("ref.txt -i hyp.txt -m bleu comet", "'comet' is not one of bleu, chrf, chrf++"),
         ("-t wmt22 -l en-de", "-t is not supported: fastbleu downloads no test sets"),
         ("--download wmt22", "--download is not supported"),
         ("--list", "--list is not supported"),
@@ -253,7 +254,19 @@ def test_a_plain_run_loads_only_what_it_needs():
     _, modules = modules_loaded_by("ref.txt", "-i", "hyp.txt")
     assert "llvmlite" in modules
     unneeded = {"tabulate", "tqdm", "pyarrow", "distributed", "regex", "fastbleu.analysis"}
-    assert not modules & {*unneeded, "numba"}
+    assert not modules & {*unneeded, "numba", "fastbleu.metrics.catalogue"}
+
+
+def test_flags_mean_the_same_whether_or_not_every_metric_is_loaded(command):
+    job = ["ref.txt", "-i", "hyp.txt", "-b"]
+    assert command(*job, "--rouge-sentence-break=a b") == command(*job)
+    status, _, error = command(*job, "--c", "x")
+    assert status == 2
+    assert "--cider-corpus" in error
+    # An unknown flag with one dash would be read as a known one and its value.
+    others = [flag for kind in TEXT_METRICS for flag in kind.flags]
+    own = {flag for kind in (fb.BLEU, fb.ChrF) for flag in kind.flags}
+    assert all(one.startswith("--") for flag in set(others) - own for one in flag.spellings)
 
 
 def test_version(command):

@@ -2,37 +2,49 @@
 
 import argparse
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from fastbleu.checks.collector import Collector
 from fastbleu.checks.findings import Caveat
-from fastbleu.cli.options.reading import reading_from
-from fastbleu.metrics.catalogue import BY_NAME, SETS, TEXT_METRICS
+from fastbleu.cli.options.reading import kind_named, reading_from
 from fastbleu.metrics.flags import TEXT_FLAGS, WORD_FLAGS, Flag, ReferencesFlag, word_settings
 from fastbleu.metrics.text import TextMetric
 
 Settings = TypeVar("Settings", bound=TextMetric[Any])
 
-_NAMES = (*BY_NAME, *SETS)
+Kinds = Sequence[type[TextMetric[Any]]]
 
 
-def add_metric_options(parser: argparse.ArgumentParser, default: Sequence[str] = ("bleu",)) -> None:
-    """`-m` and every metric's flags, for `metrics_from`."""
+def add_metric_options(
+    parser: argparse.ArgumentParser, default: Sequence[str] = ("bleu",), only: Kinds = ()
+) -> None:
+    """`-m` and the flags of every metric, or of `only` some, for `metrics_from`."""
+    kinds, sets = (only, {}) if only else _catalogue()
+    names = [*(name for kind in kinds for name in kind.command_names), *sets]
     parser.add_argument(
         "-m",
         "--metrics",
         nargs="+",
-        type=_metric_name,
+        type=partial(_metric_name, names),
         default=list(default),
         metavar="METRIC",
-        help=f"one or more of {', '.join(_NAMES)} (default: {' '.join(default)})",
+        help=f"one or more of {', '.join(names)} (default: {' '.join(default)})",
     )
-    add_flags_of(parser, TEXT_METRICS)
+    add_flags_of(parser, kinds)
 
 
-def add_flags_of(parser: argparse.ArgumentParser, kinds: Iterable[type[TextMetric[Any]]]) -> None:
+def _catalogue() -> tuple[Kinds, Mapping[str, list[tuple[type[Any], dict[str, Any]]]]]:
+    """Importing every metric takes longer than scoring a test set, so it waits until needed."""
+    from fastbleu.metrics.catalogue import SETS, TEXT_METRICS
+
+    return TEXT_METRICS, SETS
+
+
+def add_flags_of(parser: argparse.ArgumentParser, kinds: Kinds) -> None:
     """The flags for words, then a group for each of these metrics. A shared flag is added once."""
+    parser.set_defaults(metric_kinds=kinds)
     added: set[Flag] = set()
     own = [(f"for {kind.__name__}", kind.flags, kind) for kind in kinds]
     shared = [("text", TEXT_FLAGS if own else (), None), ("words", WORD_FLAGS, None)]
@@ -68,10 +80,10 @@ def metrics_from(args: argparse.Namespace, *, in_grid: bool = False) -> list[Tex
 
 def _members(name: str, args: argparse.Namespace) -> list[tuple[type[Any], Mapping[str, Any]]]:
     """The class and the fixed settings of each metric under this name. A set's all take -tok."""
-    if name not in SETS:
-        return [(BY_NAME[name], BY_NAME[name].command_names[name])]
+    if kind := kind_named(name, args):
+        return [(kind, kind.command_names[name])]
     shared = {"tokenize": args.tokenize} if args.tokenize else {}
-    return [(kind, fixed | shared) for kind, fixed in SETS[name]]
+    return [(kind, fixed | shared) for kind, fixed in _catalogue()[1][name]]
 
 
 def metric_from(
@@ -95,17 +107,15 @@ def _values(flags: Sequence[Flag], args: argparse.Namespace) -> dict[str, Any]:
     return values
 
 
-def _idle_flags(
-    kinds: Sequence[type[TextMetric[Any]]], args: argparse.Namespace
-) -> Iterator[Caveat]:
+def _idle_flags(kinds: Kinds, args: argparse.Namespace) -> Iterator[Caveat]:
     """Each flag that no chosen metric takes, where one of them has its own for that setting."""
 
     def is_given(flag: Flag, kind: type) -> bool:
-        value = getattr(args, flag.destination, None)  # a command may offer only some metrics
+        value = getattr(args, flag.destination)
         return bool(value) and value != getattr(kind, flag.setting, None)
 
     taken = {flag: kind for kind in kinds for flag in kind.flags}
-    others = {flag: kind for kind in TEXT_METRICS for flag in kind.flags if flag not in taken}
+    others = {flag: kind for kind in args.metric_kinds for flag in kind.flags if flag not in taken}
     for idle in (flag for flag, kind in others.items() if is_given(flag, kind)):
         for flag, kind in taken.items():
             if flag.setting == idle.setting and not is_given(flag, kind):
@@ -115,9 +125,9 @@ def _idle_flags(
                 )
 
 
-def _metric_name(text: str) -> str:
-    for name in _NAMES:
+def _metric_name(names: list[str], text: str) -> str:
+    for name in names:
         if name.lower() == text.lower():
             return name
     hint = " (name files before -m, not after it)" if os.path.lexists(text) else ""
-    raise argparse.ArgumentTypeError(f"{text!r} is not one of {', '.join(_NAMES)}{hint}")
+    raise argparse.ArgumentTypeError(f"{text!r} is not one of {', '.join(names)}{hint}")

@@ -13,7 +13,6 @@ from typing import Any
 from fastbleu.cli import tell
 from fastbleu.errors import InputError, import_extra
 from fastbleu.inputs.references import allow_unanswered
-from fastbleu.metrics.catalogue import BY_NAME
 from fastbleu.readers.formats.catalogue import FORMATS
 from fastbleu.readers.options import Reading
 
@@ -87,9 +86,16 @@ def reading_from(args: argparse.Namespace) -> Reading:
         **{field.name: given[field.name] for field in fields(Reading) if field.name in given},
         ref_columns=tuple(given.get("ref_column") or ()),
         keep_columns=tuple(dict.fromkeys(given.get("keep_column") or ())),
-        unanswered=allow_unanswered([BY_NAME.get(name) for name in given.get("metrics") or ()]),
+        unanswered=allow_unanswered(
+            [kind_named(name, args) for name in given.get("metrics") or ()]
+        ),
         keep_ids=bool(given.get("sentence_level")),
     )
+
+
+def kind_named(name: str, args: argparse.Namespace) -> Any:
+    """The class of the metric that `-m` calls so, or None for a set of metrics."""
+    return next((kind for kind in args.metric_kinds if name in kind.command_names), None)
 
 
 def add_scheduler_option(parser: "argparse._ActionsContainer") -> None:

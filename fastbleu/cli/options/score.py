@@ -2,10 +2,11 @@
 
 import argparse
 import os
-from typing import Any
+from contextlib import suppress
+from typing import Any, NoReturn
 
 from fastbleu.cli import COMMANDS
-from fastbleu.cli.options.metrics import add_metric_options
+from fastbleu.cli.options.metrics import Kinds, add_metric_options
 from fastbleu.cli.options.reading import add_group_options, add_input_options, add_scheduler_option
 from fastbleu.cli.output import (
     TABLE_FORMATS,
@@ -16,6 +17,8 @@ from fastbleu.cli.output import (
 )
 from fastbleu.cli.parser import Parser, add_work_options
 from fastbleu.errors import InputError
+from fastbleu.metrics.bleu import BLEU
+from fastbleu.metrics.chrf import ChrF
 from fastbleu.readers.formats.catalogue import FORMATS
 from fastbleu.version import __version__
 
@@ -47,9 +50,28 @@ class _Refuse(argparse.Action):
         raise InputError(f"{flag} is not supported: {self.const}")
 
 
+class _TrialParser(Parser):
+    """Gives up silently, and at any abbreviation, which might stand for a flag that it lacks."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(add_help=False, allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise argparse.ArgumentError(None, message)
+
+
+def _parsed(arguments: list[str]) -> Any:
+    """Most runs need only BLEU or chrF, and start sooner if no other metric is imported."""
+    # To argparse, an unknown flag with a space in its value is a file's name.
+    if not any(argument.startswith("-") and " " in argument for argument in arguments):
+        with suppress(argparse.ArgumentError):
+            return _parser(_TrialParser, only=(BLEU, ChrF)).parse_args(arguments)
+    return _parser(Parser).parse_args(arguments)
+
+
 def parse(arguments: list[str]) -> argparse.Namespace:
     """The flags, checked against each other, with `format` and `grouped` settled."""
-    args = _parser().parse_args(arguments)
+    args: argparse.Namespace = _parsed(arguments)
     named = FORMATS.get(args.hyp_format or args.table_format)
     columns = args.ref_column or args.hyp_column is not None
     if not (args.references or columns or args.input or (named and named.both_sides)):
@@ -91,9 +113,9 @@ def _format(args: argparse.Namespace) -> str:
     return chosen
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(kind: type[Parser], only: Kinds = ()) -> argparse.ArgumentParser:
     commands = "".join(f"  fastbleu {name:<12}{job}\n" for name, job in COMMANDS.items())
-    parser = Parser(
+    parser = kind(
         prog="fastbleu",
         usage="fastbleu REF... [-i HYP...] [options]\n"
         "       fastbleu -i TABLE --hyp-column NAME --ref-column NAME [options]\n"
@@ -113,7 +135,7 @@ def _parser() -> argparse.ArgumentParser:
         help="a file for each system (default: stdin, where a tab separates systems)",
     )
     add("-V", "--version", action="version", version=f"fastbleu {__version__}")
-    add_metric_options(parser)
+    add_metric_options(parser, only=only)
     add_input_options(parser)
     add_group_options(parser)
     _add_report_options(parser)
