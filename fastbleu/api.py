@@ -1,5 +1,6 @@
 """The text metrics' functions: each builds its settings and calls the engine."""
 
+import functools
 import os
 from collections.abc import Iterable, Sequence
 from typing import Any, cast
@@ -61,10 +62,19 @@ def _score(
     **settings: Any,
 ) -> Outcome:
     """Each function below passes all its arguments, which are those of its settings class."""
-    (result,) = score(
-        hypotheses, references, [kind(**settings)], workers=workers, progress=progress
+    # METEOR's settings also depend on which WordNet is found at the time.
+    is_usual = kind is not METEOR and all(
+        settings[name] is getattr(kind, name) for name in settings
     )
+    metric = _usual(kind) if is_usual else kind(**settings)
+    (result,) = score(hypotheses, references, [metric], workers=workers, progress=progress)
     return cast(Outcome, result)
+
+
+@functools.cache
+def _usual(kind: Any) -> Any:
+    """Making and choosing settings takes as long as scoring a few sentences."""
+    return kind()
 
 
 def bleu(

@@ -34,9 +34,7 @@ class ListsAsText(Repair):
 def look_like_lists(texts: Text) -> bool:
     """Whether most of the opening rows are lists, with some string among them."""
     sample = texts[:SAMPLED_ROWS]
-    firsts = sample.cropped(0, 1).utf8()
-    openers = firsts.data[firsts.starts[firsts.sizes > 0]]
-    if 2 * np.count_nonzero(openers == ord("[")) <= (filled := len(openers)):
+    if 2 * sample.openings(1).count("[") <= (filled := int(np.count_nonzero(sample.sizes))):
         return False
     lists = [text for text in sample.strings() if re.fullmatch(_LIST, text)]
     return any("'" in text or '"' in text for text in lists) and 2 * len(lists) > filled

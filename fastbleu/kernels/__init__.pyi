@@ -3,6 +3,7 @@ from fastbleu.kernels import all_pairs as all_pairs
 from fastbleu.kernels import alternatives as alternatives
 from fastbleu.kernels import answers as answers
 from fastbleu.kernels import arpa as arpa
+from fastbleu.kernels import ascii_text as ascii_text
 from fastbleu.kernels import backoff as backoff
 from fastbleu.kernels import bleu as bleu
 from fastbleu.kernels import census as census

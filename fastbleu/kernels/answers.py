@@ -1,34 +1,75 @@
 """Short answers: SQuAD's articles, and whether two rows of ids are equal."""
 
-from fastbleu.kernels.literals import literal_size
-from fastbleu.kernels.runtime.jit import Bytes, BytesOut, FloatsOut, Int32s, Int64s, kernel
+import numpy as np
+
+from fastbleu.kernels.runtime.intrinsics import (
+    equal,
+    load,
+    low_bits,
+    lowest_bit,
+    without_lowest_bit,
+)
+from fastbleu.kernels.runtime.jit import (
+    Bytes,
+    BytesOut,
+    FloatsOut,
+    Int32s,
+    Int64s,
+    Int64sOut,
+    inline,
+    kernel,
+)
 from fastbleu.kernels.utf8 import class_of, decode
 
-_SPACE = ord(" ")
-_LONGEST_ARTICLE = 3
+_BLOCK = 32
+_SPACE, _A, _N, _T, _H, _E = b" anthe"
 
 
 @kernel
-def blank_articles(
-    starts: Int64s, ends: Int64s, in_words: Bytes, articles: Bytes, text: BytesOut
+def delete_bytes(
+    data: Bytes, starts: Int64s, ends: Int64s, deleted: Bytes, text: BytesOut, offsets: Int64sOut
 ) -> None:
-    """Write spaces over each run of the characters that `in_words` flags, if it is an article."""
+    """Write segments end to end, less the bytes that the table `deleted` flags with 1."""
+    size = offsets[0] = 0
     for row in range(len(starts)):
-        position, end = starts[row], ends[row]
-        while position < end:
-            first, size = position, 0
-            while position < end:
-                code, size = decode(text, position, end)
-                if not class_of(code, in_words):
-                    break
-                position += size
-            length = position - first
-            if 0 < length <= _LONGEST_ARTICLE and (
-                literal_size(text, first, position, articles) == length
-            ):
-                for place in range(first, position):
-                    text[place] = _SPACE
-            position += size
+        for byte in data[starts[row] : ends[row]]:
+            text[np.uint64(size)] = byte
+            size += 1 - np.int64(deleted[byte])
+        offsets[row + 1] = size
+
+
+@inline
+def _follows_a_word(text: Bytes, start: int, position: int, in_words: Bytes) -> bool:
+    before = position - 1
+    while before > start and text[before] & 0xC0 == 0x80:
+        before -= 1
+    return before >= start and class_of(decode(text, before, position)[0], in_words) != 0
+
+
+@kernel
+def blank_articles(starts: Int64s, ends: Int64s, in_words: Bytes, text: BytesOut) -> None:
+    """Write spaces over "a", "an" and "the", unless a character that `in_words` flags touches it.
+
+    `text` ends in slack.
+    """
+    for row in range(len(starts)):
+        start, end = starts[row], ends[row]
+        for block in range(start, end, _BLOCK):
+            here, second = load(text, block, _BLOCK), load(text, block + 1, _BLOCK)
+            the = equal(here, _T) & equal(second, _H) & equal(load(text, block + 2, _BLOCK), _E)
+            found = equal(here, _A) & low_bits(end - block) | the & low_bits(
+                max(end - block - 2, 0)
+            )
+            while found:
+                first = block + lowest_bit(found)
+                found = without_lowest_bit(found)
+                if _follows_a_word(text, start, first, in_words):
+                    continue
+                is_an = first + 1 < end and text[first + 1] == _N
+                past = first + (3 if text[first] == _T else 1 + is_an)
+                if past == end or not class_of(decode(text, past, end)[0], in_words):
+                    for place in range(first, past):
+                        text[place] = _SPACE
 
 
 @kernel
@@ -39,14 +80,14 @@ def equal_rows(
     theirs: Int32s,
     their_offsets: Int64s,
     their_rows: Int64s,
-    equal: FloatsOut,
+    are_equal: FloatsOut,
 ) -> None:
     """Write 1 for each pair of rows that hold the same ids, and 0 for any other."""
-    for pair in range(len(equal)):
+    for pair in range(len(are_equal)):
         start, first = our_offsets[our_rows[pair]], their_offsets[their_rows[pair]]
         length, same = our_offsets[our_rows[pair] + 1] - start, 0
         if length != their_offsets[their_rows[pair] + 1] - first:
             length = -1
         while same < length and ours[start + same] == theirs[first + same]:
             same += 1
-        equal[pair] = same == length
+        are_equal[pair] = same == length

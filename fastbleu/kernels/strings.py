@@ -108,6 +108,12 @@ def transcode(characters: Any, data: BytesOut, size: int) -> int:
         else:
             for offset in range(_RUN):
                 size += encode(_code_at(characters, start + offset), data, size)
+    if whole_runs:
+        # The last run overlaps the one before, whose end it writes again if all of it is ASCII.
+        run, rest = load(characters, len(characters) - _RUN, _RUN), len(characters) - whole_runs
+        if not having(run, ~0x7F):
+            store(data, size + rest - _RUN, convert(run, np.uint8))
+            return size + rest
     for position in range(whole_runs, len(characters)):
         code = _code_at(characters, position)
         size += _encode_short(code, data, size) if code < 0x800 else encode(code, data, size)

@@ -1,5 +1,6 @@
 """Rows of text: Python strings where they lie, or UTF-8 bytes from a file or a column."""
 
+import ctypes
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,9 @@ from fastbleu.stored import by_kind
 
 # The bytes that CPython keeps for a character, by the layout that `kernels.strings` reports.
 _CHARACTER_SIZES = np.array([0, 1, 1, 2, 4])
+
+# Python's collector would visit every string of a new tuple, only to find that it holds no cycle.
+_untrack = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyObject_GC_UnTrack", ctypes.pythonapi))
 
 
 @by_kind
@@ -75,10 +79,12 @@ class Strings:
     """Python strings, left where they are until a worker thread encodes its own chunk.
 
     `places` has a row (address, length, layout) for each. `owner` keeps the addresses valid.
+    `rows` are their indices in `owner`, while they are a slice of it and none is cropped.
     """
 
     owner: tuple[str, ...]
     places: Int64s
+    rows: range | None = None
 
     @staticmethod
     def locate(items: tuple[Any, ...]) -> "Strings | None":
@@ -86,7 +92,8 @@ class Strings:
         places = np.empty((len(items), 3), np.int64)
         located = kernels.strings.locate(id(items), id(str), places)
         if located == len(items):
-            return Strings(items, places)
+            _untrack(items)
+            return Strings(items, places, range(located))
         if not all(isinstance(item, str) for item in items[located:]):
             return None
         # Subclasses, such as NumPy's, may keep their characters elsewhere or override `__str__`.
@@ -96,7 +103,8 @@ class Strings:
         return len(self.places)
 
     def __getitem__(self, rows: slice | Array) -> "Strings":
-        return Strings(self.owner, self.places[rows])
+        kept = self.rows[rows] if self.rows and isinstance(rows, slice) else None
+        return Strings(self.owner, self.places[rows], kept)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Addresses mean nothing in another process, so this pickles as `Texts`."""
@@ -113,10 +121,14 @@ class Strings:
         return Texts(data[: offsets[-1]], offsets[:-1], offsets[1:])
 
     def strings(self) -> list[str]:
+        if self.rows:
+            return list(map(self.owner.__getitem__, self.rows))
         return self.utf8().strings()
 
     def openings(self, size: int) -> list[str]:
         """The first `size` characters of each row."""
+        if self.rows:
+            return [text[:size] for text in self.strings()]
         return self.cropped(0, size).strings()
 
     def cropped(self, skipped: Any, size: int) -> "Strings":

@@ -13,11 +13,9 @@ from fastbleu.text.sequences import Sequences, Spans
 from fastbleu.text.texts import Text, Texts
 from fastbleu.tokenizers import rules
 from fastbleu.tokenizers.cleaning import NO_PUNCT
-from fastbleu.tokenizers.steps import literals, rewritten
+from fastbleu.tokenizers.steps import rewritten
 from fastbleu.tokenizers.transcripts import TranscriptCharacters
 from fastbleu.tokenizers.units import Unit, joined, lowercased, split_by
-
-_ARTICLES = literals("a", "an", "the")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,13 +30,11 @@ class AnswerWords(Unit):
 
     def _cut(self, texts: Texts) -> Spans:
         if not self.raw:
-            delete = kernels.deletion.delete_characters
+            delete = kernels.answers.delete_bytes
             texts = rewritten(lowercased(texts), delete, rules.punctuation_bytes())
             texts = NO_PUNCT(texts) if self.mixed else texts
             in_words = _word_characters(ascii_only=bool(texts.data.max() < 0x80))
-            kernels.answers.blank_articles(
-                texts.starts, texts.ends, in_words, _ARTICLES, texts.data
-            )
+            kernels.answers.blank_articles(texts.starts, texts.ends, in_words, texts.data)
         return split_by(texts, rules.mixed_at_spaces() if self.mixed else rules.BUILT_IN["none"]())
 
 

@@ -13,7 +13,7 @@ from fastbleu.arrays import offsets_of
 from fastbleu.errors import Hint, InputError, Option, check_choice
 from fastbleu.kernels.character_classes import ALONE, DECODE, EDGE_BYTE, SPACE
 from fastbleu.text.sequences import Spans
-from fastbleu.text.texts import Texts
+from fastbleu.text.texts import Strings, Text, Texts
 from fastbleu.tokenizers.rules import Rules
 from fastbleu.tokenizers.sentences import sentence_lines
 from fastbleu.tokenizers.steps import calling_users_code, rewritten
@@ -114,12 +114,25 @@ class RougeWords(Unit):
         texts = self._prepared(texts)
         return self._cut(sentence_lines(texts) if self.split_sentences else texts)
 
+    def cut_text(self, text: Text) -> Spans:
+        is_rewritten = self.normalize or self.clean or self.sentence_break or self.split_sentences
+        if self.tokenize != "ascii" or is_rewritten or not isinstance(text, Strings):
+            return self.cut(text.utf8())
+        # Encoding and lowercasing letters that are then dropped would take a third of the time.
+        data = np.empty(kernels.strings.encoded_size_bound(text.places), np.uint8)
+        offsets = np.empty(len(text) + 1, np.int64)
+        kernels.ascii_text.lowercase(text.places, data, offsets)
+        return self._words(Texts(data, offsets[:-1], offsets[1:]), _ascii_rules())
+
+    def _words(self, lowercase: Texts, rules: Rules) -> Spans:
+        words = split_by(lowercase, rules)
+        if self.stem:
+            kernels.porter.stem_words(*words[:3], FEWEST_STEMMED)
+        return words
+
     def _cut(self, texts: Texts) -> Spans:
         if isinstance(self.tokenize, str):
-            words = split_by(lowercased(texts), BUILT_IN[self.tokenize]())
-            if self.stem:
-                kernels.porter.stem_words(*words[:3], FEWEST_STEMMED)
-            return words
+            return self._words(lowercased(texts), BUILT_IN[self.tokenize]())
         split = [
             list(filter(None, text.split("\n"))) if self.by_line else [text]
             for text in texts.strings()

@@ -14,6 +14,8 @@ from hypothesis import strategies as st
 
 import fastbleu as fb
 from fastbleu.metrics.catalogue import BY_NAME
+from fastbleu.text.texts import Texts
+from fastbleu.tokenizers.answers import AnswerWords
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastbleu.InputWarning")
 
@@ -50,6 +52,13 @@ def test_any_text_gives_the_plain_scores(rows, raw):
         result = function(*sides, raw=raw, as_is=True)
         assert result.sentence_scores.tolist() == pytest.approx(expected, abs=1e-12)
         assert result.score == pytest.approx(sum(expected) / len(rows), abs=1e-12)
+
+
+@given(st.lists(st.sampled_from([*"aaanthe   .éж\u2014\u0301", "an", "the"]), max_size=80))
+def test_articles_are_dropped_wherever_they_fall_in_a_long_answer(pieces):
+    text = "".join(pieces)
+    expected = re.sub(r"\b(a|an|the)\b", " ", text.replace(".", "")).split()
+    assert AnswerWords().cut(Texts.of([text, "he", text])).words() == [*expected, "he", *expected]
 
 
 @settings(max_examples=150)

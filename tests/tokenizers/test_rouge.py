@@ -2,13 +2,17 @@
 
 import random
 import re
+import sys
 import unicodedata
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from nltk.stem.porter import PorterStemmer
 
 import fastbleu as fb
-from fastbleu.text.texts import Texts
+from fastbleu.text.texts import Strings, Texts
 from fastbleu.tokenizers.rouge import RougeWords
 from tests.support import wmt22
 
@@ -23,6 +27,27 @@ ENDINGS = """
 
 def words_of(*texts, **settings):
     return RougeWords(tokenize="unicode", **settings).cut(Texts.of(texts)).words()
+
+
+def assert_ascii_words(texts):
+    expected = [re.findall("[a-z0-9]+", text.lower()) for text in texts]
+    spans = RougeWords().cut_text(Strings.locate(tuple(texts)))
+    assert spans.words() == [word for row in expected for word in row]
+    assert np.diff(spans.offsets).tolist() == list(map(len, expected))
+
+
+@given(
+    st.lists(
+        st.text("aZ0 \n\0Éжİ\u212a😀", max_size=40) | st.text("aZ éЖ", min_size=15), min_size=1
+    )
+)
+def test_ascii_words_straight_from_strings(texts):
+    assert_ascii_words(texts)
+
+
+def test_ascii_words_beside_every_cased_character():
+    cased = [one for one in map(chr, range(sys.maxunicode + 1)) if one.lower() != one]
+    assert_ascii_words([f"a{one}b{' padding' * times}" for one in cased for times in (0, 2)])
 
 
 def assert_stems_are_nltks(words):
