@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -83,7 +84,8 @@ def unit_from(
 ) -> tuple[Words, Finding | None]:
     """The settings that a file records, except where `given` has another value than None."""
     given = {name: value for name, value in given.items() if value is not None}
-    lines = [line.removeprefix(_COMMENT) for line in comments if line.startswith(_COMMENT + "{")]
+    records = (re.search(r"#\s*fastbleu\s*(\{.*)", line) for line in comments)
+    lines = [found[1] for found in records if found]
     if not lines:
         return unit_for(**given), None
     settings, label = _parsed(lines[0], path)

@@ -190,6 +190,8 @@ def test_the_comment_has_a_version_and_a_function_must_be_given_again(load, tmp_
     with pytest.raises(fb.InputError, match=r"custom\[split\].*tokenize="):
         load(text)
     assert load(text, tokenize=str.split).perplexity(PROSE).unknown_words == 0
+    with pytest.raises(fb.InputError, match="not at hand"):
+        load(text.replace("# fastbleu ", "#fastbleu\u00a0"))
     with pytest.raises(fb.InputError, match="format version 2"):
         load(text.replace('"format": 1', '"format": 2'))
     with pytest.raises(fb.InputError, match="damaged comment"):
