@@ -73,7 +73,10 @@ def test_padded_targets_need_a_mask(pad, lengths, side):
     logits, ids = predicting(ids), np.where(real, ids, pad)
     assert refused(f"the id {pad} fills .*mask=", from_logits, logits, ids).tokens == ids.size
     for cure in {"mask": real}, {"ignore_id": pad}:
-        assert from_logits(logits, ids, **cure).tokens == sum(lengths)
+        if real[:, 0].any():
+            assert from_logits(logits, ids, **cure).tokens == sum(lengths)
+        else:  # in step or not, the first token is predicted from a pad
+            assert refused("on the left", from_logits, logits, ids, **cure).tokens == sum(lengths)
     assert from_logits(logits, ids, mask=np.ones_like(real)).tokens == ids.size
 
 
@@ -268,3 +271,63 @@ def test_token_lists_may_change_size_while_they_are_read(monkeypatch, change):
         patch.setattr(text_stream, "word_chunks", changed_once_measured)
         model = fb.NGramModel().fit(rows)
     assert model.perplexity(rows).score == fb.NGramModel().fit(rows).perplexity(rows).score
+
+
+def left_padded_batch(pads):
+    """As GPT-2 gives without position_ids: the padded rows predict the token just read."""
+    real = np.arange(20) >= np.array(pads)[:, None]
+    ids = np.where(real, np.random.default_rng(0).integers(4, 900, real.shape), 999)
+    return predicting(np.where(real[:, :1], np.roll(ids, -1, axis=1), ids)), ids, real
+
+
+@pytest.mark.parametrize("shift", [False, True])
+@pytest.mark.parametrize("pads", [[5, 0, 9, 3], [1, 0, 1]])
+def test_a_model_that_repeats_after_left_padding_is_told_of_the_padding(pads, shift):
+    logits, ids, real = left_padded_batch(pads)
+    for targets, options in [
+        (ids, {"mask": real}),
+        (ids, {"mask": real & (real.cumsum(axis=1) > 1)}),
+        (ids, {"ignore_id": 999}),
+        (np.where(real, ids, -100), {}),
+    ]:
+        refused("on the left.*position_ids", from_logits, logits, targets, shift=shift, **options)
+    refused("(on the left|fills the start)", from_logits, logits, ids, shift=shift)
+
+
+def test_rows_that_are_all_padded_on_the_left_keep_their_shift():
+    logits, ids, real = left_padded_batch([5, 3])
+    for shift in False, True:
+        refused("on the left.*position_ids", from_logits, logits, ids, mask=real, shift=shift)
+    refused("keep the shift", from_logits, logits, np.where(real, ids, -100), shift=True)
+
+
+def test_left_padding_that_was_mended_and_shifted_by_the_caller_is_scored():
+    _, ids, real = left_padded_batch([5, 0, 1, 2])
+    scored = (real & (real.cumsum(axis=1) > 1))[:, 1:]
+    assert from_logits(predicting(ids[:, 1:]), ids[:, 1:], mask=scored).tokens == scored.sum()
+
+
+@pytest.mark.parametrize("new", [[15] * 6, [15, 7, 8, 9, 10, 11], [7, 8, 9, 10, 11, 12]])
+def test_a_window_may_open_in_a_run_of_one_token(new):
+    ids, mask = np.array([[15] * 6 + new]), np.arange(12)[None] >= 6
+    logits = predicting(np.array([[15] * 6 + new[1:] + [5]]))
+    assert from_logits(logits, ids, mask=mask, shift=True).tokens == 6
+
+
+def test_a_missing_shift_shows_in_a_few_easy_words_among_hard_ones():
+    ids = np.arange(100, 116)[None]
+    logits = np.zeros((1, 16, 50000), np.float32)
+    logits[0, np.arange(0, 15, 3), ids[0, 1::3]] = 9
+    refused("give shift=True", from_logits, logits, ids)
+    assert from_logits(logits, ids, shift=True).tokens == 15
+
+
+def test_a_single_pad_in_some_rows_gets_a_warning():
+    ids = np.arange(100, 124).reshape(3, 8)
+    logits = np.zeros((3, 8, 5000))
+    ids[::2, -1] = 4999
+    with pytest.warns(fb.InputWarning, match="4999 ends only some.*mask="):
+        from_logits(logits, ids, shift=True)
+    assert from_logits(logits, ids, mask=ids != 4999, shift=True).tokens == 19
+    ids[:, -1] = 4999
+    assert from_logits(logits, ids, shift=True).tokens == 21
