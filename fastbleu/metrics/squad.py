@@ -9,6 +9,8 @@ import numpy as np
 
 from fastbleu import kernels
 from fastbleu.arrays import Floats, Int64s
+from fastbleu.checks.answers import lost_in_cleaning
+from fastbleu.checks.catalogue import TEXT_CHECKS
 from fastbleu.checks.writing import Writing
 from fastbleu.errors import check_choice
 from fastbleu.matching.ngrams import Matches
@@ -26,6 +28,7 @@ _TOKENIZERS = ("auto", "none", "mixed")
 class SquadMetric(MeanMetric[Result["SquadMetric"]]):
     result_type = Result
     allows_no_reference = True
+    checks = (*TEXT_CHECKS, lost_in_cleaning)
     flags = (
         *TEXT_FLAGS,
         Flag("raw", "--em-raw", help="skip SQuAD's cleaning, in exact match and F1"),
