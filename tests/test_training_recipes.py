@@ -178,6 +178,18 @@ def test_the_maths_reward_under_trls_trainer(gpt2, tmp_path):
     assert reward(prompts=COUNTING, completions=chats, answer=[5, 5, 7]) == [1, 0, 0]
 
 
+def test_the_maths_reward_reads_numbers_as_models_write_them():
+    reward = recipes("maths_reward")["maths_reward"]
+    half, tool = r"\boxed{\frac{1}{2}}", [{"role": "tool", "content": "5"}]
+    right = [("It is 1,000.", 1000), ("18.00", 18), ("18", 18.0), (".5", 0.5), ("−5", -5)]
+    right += [(half, "1/2"), (half, r"\frac{1}{2}"), ("10-5", 5), ("So...5", 5)]
+    wrong = [("1,005", 5), (".5", 5), ("−5", 5), (half, 2), ("1/0", 0), ("9" * 9999, 9)]
+    wrong += [(tool, 5), ([], 5)]
+    for cases, score in (right, 1), (wrong, 0):
+        assert reward(*map(list, zip(*cases, strict=True))) == [score] * len(cases)
+        assert [reward([text], [answer])[0] for text, answer in cases] == [score] * len(cases)
+
+
 @pytest.mark.usefixtures("one_thread")
 def test_rewards_of_ids_that_still_hold_the_prompt(gpt2):
     (model, tokenizer), id_rewards = gpt2, recipes("id_rewards")["id_rewards"]

@@ -134,8 +134,9 @@ def score_candidates(
     result has a float64 array for each pool; padded pools `[N, K, L]` give one array `[N, K]`.
     """
     _check(metric)
-    candidates = pools_of(pools, "pools")
     given = given_references(references)
+    are_texts = isinstance(given, tuple) and bool(given) and isinstance(given[0], str)
+    candidates = pools_of(pools, "pools", are_texts=are_texts)
     if len(given) != len(candidates):
         hint = "for one list per reference file, use fb.References.from_streams(references)"
         if len(given) == len(candidates.rows):

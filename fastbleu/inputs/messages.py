@@ -18,6 +18,23 @@ def replies(items: tuple[Any, ...], place_of: Callable[[int], str]) -> tuple[Any
     return tuple(_reply(item, place_of, index) for index, item in enumerate(items))
 
 
+def answers(items: tuple[Any, ...], *, are_texts: bool = False) -> tuple[Any, ...]:
+    """As `replies`, but a conversation that the model did not end is an empty answer.
+
+    Unless the items `are_texts`, empty lists beside no text or message are rows of tokens.
+    """
+    first = next((last for last in map(_last, items) if last is not None), None)
+    if not (are_texts or _field(first, "role") is not None or str in map(type, items)):
+        return items
+    return tuple("" if _is_unanswered(item) else _text(item) for item in items)
+
+
+def _is_unanswered(item: Any) -> bool:
+    if isinstance(role := _field(_last(item), "role"), str):
+        return role.lower() not in _MODEL_ROLES
+    return isinstance(item, list | tuple) and not item
+
+
 def _last(item: Any) -> Any:
     """Of a conversation or a row of tokens. Anything else stands for itself."""
     if isinstance(item, list | tuple):
@@ -30,15 +47,18 @@ def _field(message: Any, name: str) -> Any:
 
 
 def _reply(item: Any, place_of: Callable[[int], str], index: int) -> Any:
-    message = _last(item)
-    if not isinstance(role := _field(message, "role"), str):
-        return item
-    if role.lower() not in _MODEL_ROLES:
+    if isinstance(role := _field(_last(item), "role"), str) and _is_unanswered(item):
         raise InputError(
             f"the last message has the role '{printable(role)}', so it is not the model's",
             place=place_of(index),
             hint="pass each conversation up to the model's answer, or the text to score",
         )
+    return _text(item)
+
+
+def _text(item: Any) -> Any:
+    if not isinstance(_field(message := _last(item), "role"), str):
+        return item
     content = _field(message, "content")
     if isinstance(content, list | tuple):
         parts = (part for part in content if _field(part, "type") in ("text", "output_text"))

@@ -9,7 +9,7 @@ import numpy as np
 from fastbleu.arrays import Array, Floats, Int64s, as_array, offsets_of
 from fastbleu.errors import InputError, counted
 from fastbleu.inputs.containers import Rows, column_of, describe, is_list, refuse_message
-from fastbleu.inputs.messages import replies
+from fastbleu.inputs.messages import answers
 from fastbleu.inputs.token_lists import tokens_of_lists
 from fastbleu.text.texts import Strings, Texts
 from fastbleu.text.tokens import TokenGrid, Tokens
@@ -42,15 +42,18 @@ class Pools:
         return [values[start:end] for start, end in pairwise(self.bounds.tolist())]
 
 
-def pools_of(value: Any, name: str, like: Rows | None = None) -> Pools:
-    """One or more pools. Token lists are numbered in the vocabulary of `like`."""
+def pools_of(value: Any, name: str, like: Rows | None = None, *, are_texts: bool = False) -> Pools:
+    """One or more pools. Token lists are numbered in the vocabulary of `like`.
+
+    If the candidates `are_texts`, an empty list is a conversation, and not a row of tokens.
+    """
     if isinstance(value, Pools):
         pools = value
     elif isinstance(value, TokenGrid):
         bounds = np.arange(len(value) + 1) * value.present.shape[1]
         pools = Pools(value.rows, bounds, value.present.reshape(-1))
     else:
-        pools = _from_lists(_listed(value, name), name, like)
+        pools = _from_lists(_listed(value, name), name, like, are_texts)
     if not len(pools):
         raise InputError(f"{name} is empty: there are no segments to score")
     return pools
@@ -106,12 +109,14 @@ def _listed(value: Any, name: str) -> tuple[Any, ...]:
     return tuple(pool.strings() if isinstance(pool, Strings | Texts) else pool for pool in columns)
 
 
-def _from_lists(pools: tuple[Any, ...], name: str, like: Rows | None) -> Pools:
+def _from_lists(pools: tuple[Any, ...], name: str, like: Rows | None, are_texts: bool) -> Pools:
     bounds = offsets_of(np.fromiter(map(len, pools), np.int64, len(pools)))
     if pools and isinstance(pools[0], Tokens):
         return Pools(Tokens.joined(pools), bounds)
-    flat = replies(tuple(chain.from_iterable(pools)), lambda row: f"{name}{_place(row, bounds)}")
-    if (strings := Strings.locate(flat)) is not None:
+    flat = tuple(chain.from_iterable(pools))
+    if (strings := Strings.locate(flat)) is None:
+        strings = Strings.locate(flat := answers(flat, are_texts=are_texts))
+    if strings is not None:
         return Pools(strings, bounds)
     if not set(map(type, flat)) <= {list, tuple}:
         wants_tokens = is_list(flat[0])

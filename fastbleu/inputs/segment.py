@@ -7,6 +7,7 @@ import numpy as np
 from fastbleu.inputs.align import align
 from fastbleu.inputs.chunks import chunks_of
 from fastbleu.inputs.corpus import Corpus
+from fastbleu.inputs.messages import answers
 from fastbleu.limits import MAX_REFERENCES, MAX_SEGMENT_SIZE
 from fastbleu.text.tokens import Tokens
 
@@ -21,7 +22,9 @@ def segment_of(hypothesis: Any, references: Any, metric: object = None) -> tuple
         size += len(text) + 1 if type(text) is str else MAX_SEGMENT_SIZE
     if size < MAX_SEGMENT_SIZE and 1 < len(texts) <= MAX_REFERENCES:
         return texts
-    corpus = align([hypothesis], [references], [metric])
+    corpus = align(
+        answers((hypothesis,), are_texts=isinstance(references, str)), [references], [metric]
+    )
     chunks_of(np.add(*corpus.sizes))  # refuses a segment past the limit
     if isinstance(corpus.hypotheses, Tokens) or isinstance(corpus.references, Tokens):
         return corpus

@@ -29,6 +29,7 @@ class ANLS(MeanMetric[Result["ANLS"]]):
     """ANLS's settings; `fastbleu.anls` describes them."""
 
     result_type = Result
+    allows_no_reference = True
     command_names: ClassVar = {"anls": {}}
     flags = (
         *TEXT_FLAGS,

@@ -109,11 +109,11 @@ def test_known_scores(metric, hypothesis, references, score):
     assert metric.sentence_score(hypothesis, references) == pytest.approx(score)
 
 
-@pytest.mark.parametrize("name", ["em", "f1"])
+@pytest.mark.parametrize("name", ["em", "f1", "anls"])
 def test_a_question_with_no_answer_wants_an_empty_hypothesis(name, write_lines, command):
     metric, hypotheses, gold = (
         BY_NAME[name](),
-        ["", "Rome", "Paris", "the"],
+        ["", "Rome", "Paris", " " if name == "anls" else "the"],
         [[], [], ["Paris"], []],
     )
     rows = [
@@ -176,3 +176,13 @@ def test_a_conversation_that_ends_with_the_user_is_refused():
     chats = [[{"role": role, "content": "Paris"}] for role in ("assistant", "user")]
     with pytest.raises(fb.InputError, match=r"hypotheses\[1\].*role 'user'"):
         fb.exact_match(chats, ["Paris", "Paris"])
+
+
+@pytest.mark.parametrize("chat", [[], [{"role": "tool", "content": "Paris"}]])
+def test_in_a_reward_a_conversation_that_the_model_did_not_end_is_an_empty_answer(chat):
+    metric, answered = fb.ExactMatch(), [{"role": "assistant", "content": "Paris"}]
+    assert metric.sentence_score(chat, "Paris") == 0
+    for pool in [chat], [chat, answered], ["Paris", chat, answered]:
+        (scores,) = fb.score_candidates([pool], ["Paris"], metric)
+        assert scores.tolist() == [0 if one is chat else 100 for one in pool]
+    assert fb.mbr([[chat, answered, answered]], metric).indices.tolist() == [1]
