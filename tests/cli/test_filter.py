@@ -222,3 +222,20 @@ def test_memory_does_not_grow_with_the_files(run, write_lines, monkeypatch):
 )
 def test_the_last_line_gives_the_scale_and_the_direction(run, options, ending):
     assert run("ref.txt", "-i", "hyp.txt", *options.split())[2].endswith(f"{ending}\n")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-m wer --clean whisper --wer-skip-empty --max 500",
+        "-m cer --clean whisper --max 5000",
+        "-m ter --clean whisper --max 500",
+        "-m chrf --clean whisper --min 0",
+    ],
+)
+def test_a_text_that_cleans_to_nothing_never_passes(run, write_lines, flags):
+    write_lines("ref.txt", ["Uh.", "Hmm.", "We left.", "We left."])
+    write_lines("hyp.txt", ["Thank you.", "Um.", "Um.", "We went."])
+    status, _, err = run("ref.txt", "-i", "hyp.txt", *flags.split())
+    assert (status, lines_of("hyp.txt")) == (0, ["We went."])
+    assert "3 had an empty text" in err

@@ -4,7 +4,7 @@ import argparse
 import math
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from fastbleu.cli.passing_rows import Verdicts, check_copyable, copy_passing
 from fastbleu.engine.files import count_pass, review_of_files
 from fastbleu.errors import InputError, counted
 from fastbleu.metrics.base import Metric, Result
+from fastbleu.metrics.wer import ErrorRate, ErrorRateResult
 from fastbleu.parallel import for_each, progress_bar
 from fastbleu.readers.align.aligned import FileChunk, chunks_of_texts
 from fastbleu.readers.align.passes import single_pass
@@ -29,26 +30,39 @@ from fastbleu.readers.formats.base import Source
 from fastbleu.readers.formats.catalogue import format_by_suffix
 from fastbleu.readers.formats.lines import LINES
 from fastbleu.readers.formats.sources import leader_of, reference_sources, sources_of, text_source
+from fastbleu.readers.io.cells import Cells
 from fastbleu.readers.io.locations import STDIN, paths_of
 from fastbleu.readers.io.parsed import Parsed
 from fastbleu.readers.io.shards import shards_of
 from fastbleu.readers.options import Reading
 from fastbleu.reports.output_files import packed_file
 from fastbleu.reports.sentence_lines import results_of
+from fastbleu.tokenizers.units import Unit, without_trailing_whitespace
 
 # Each chunk's scores, and its kept columns.
 Scored = Generator[tuple[Result[Any], dict[str, list[Any]]], None, None]
 
 
+@dataclass(slots=True)
 class _Noted(FileChunk):
-    """Keeps, beside its rows' scores, whether each has text and what its id is."""
+    """Keeps, beside its rows' scores, whether each has text once cleaned, and what its id is."""
+
+    unit: Unit | None
 
     def parsed(self) -> Parsed:
-        parsed = super().parsed()
+        parsed = FileChunk.parsed(self)
         assert parsed.hypotheses is not None
-        filled = parsed.hypotheses.sizes > 0
-        if parsed.references:
-            filled &= np.any([one.without_blanks().lengths for one in parsed.references], axis=0)
+        ours, theirs = parsed.hypotheses, parsed.references
+        if (unit := self.unit) and unit.clean:
+            ours = without_trailing_whitespace(unit.cleaned(ours))
+            cleaned = (unit.for_references.cleaned(one.texts) for one in theirs)
+            theirs = [
+                Cells(without_trailing_whitespace(texts), one.counts)
+                for texts, one in zip(cleaned, theirs, strict=True)
+            ]
+        filled = ours.sizes > 0
+        if theirs:
+            filled &= np.any([one.without_blanks().lengths for one in theirs], axis=0)
         parsed.kept = {"filled": filled.tolist()}
         if parsed.ids is not None:
             parsed.kept["id"] = parsed.ids.strings()
@@ -75,6 +89,9 @@ def main(arguments: list[str]) -> int:
         lowest, highest = math.inf, -math.inf
         for result, kept in stack.enter_context(closing(score(scored_files, args))):
             scores, filled = result.sentence_scores, np.array(kept["filled"], bool)
+            if isinstance(result, ErrorRateResult):
+                hits, substitutions, deletions, insertions = result.statistics.T
+                filled &= hits + substitutions + np.minimum(deletions, insertions) > 0
             verdicts.add((scores >= args.min) & (scores <= args.max), filled, kept.get("id"))
             lowest = np.fmin.reduce(scores[filled], initial=lowest)
             highest = np.fmax.reduce(scores[filled], initial=highest)
@@ -208,9 +225,11 @@ def _by_metric(sources: Sequence[Source], args: argparse.Namespace) -> Scored:
     if others:
         raise InputError("the limits are for one metric: name only one after -m")
     metrics = [metric.for_sentences()]
+    # An error rate's own counts show what is empty, which spares a second cleaning.
+    unit = None if isinstance(metric, ErrorRate) else metric.units[0]
     plain = single_pass(sources, args.workers)
     with closing(plain.chunks) as chunks:
-        noted = plain._replace(chunks=(_Noted(chunk.blocks, chunk.first) for chunk in chunks))
+        noted = plain._replace(chunks=(_Noted(one.blocks, one.first, unit) for one in chunks))
         work: dict[str, Any] = {
             "workers": args.workers,
             "progress": progress_from(args),
@@ -232,7 +251,9 @@ def _by_model(sources: Sequence[Source], args: argparse.Namespace) -> Scored:
     # Left out of the score, unknown words would let a foreign text pass, so they count as in KenLM.
     scorer = BackoffModel.load(args.model, **named_word_settings(args)).scorer(as_is=True)
     readers = (
-        partial(read_file_chunk, source, _Noted(chunk.blocks, chunk.first), scorer.unit)
+        partial(
+            read_file_chunk, source, _Noted(chunk.blocks, chunk.first, scorer.unit), scorer.unit
+        )
         for chunk in chunks_of_texts(source)
     )
     with (
