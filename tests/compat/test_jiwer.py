@@ -195,3 +195,14 @@ def test_real_transcripts():
     found, expected = assert_same_outputs("process_words", sides, "wer_standardize")
     for view in "visualize_alignment", "visualize_error_counts":
         assert getattr(ours, view)(found) == getattr(jiwer, view)(expected)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_loop_over_pairs_is_warned_of_a_habit_and_not_of_one_pair(monkeypatch):
+    monkeypatch.setattr(counting, "_small_calls", itertools.count())
+    monkeypatch.setattr(counting, "_lone_pairs", [])
+    said, bare = "Well, Ann left.", "well ann left"
+    for row in range(60):
+        ours.wer(said, said if row % 5 else bare)
+    with pytest.warns(fb.InputWarning, match="lower case.*no punctuation"):
+        assert {ours.wer(said, bare) for _ in range(60)} == {1}

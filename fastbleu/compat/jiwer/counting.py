@@ -8,8 +8,10 @@ import numpy as np
 
 from fastbleu.arrays import Int32s, Int64s
 from fastbleu.checks.collector import Collector, Stance
+from fastbleu.checks.findings import Finding
 from fastbleu.checks.review import findings_in, findings_in_segment
 from fastbleu.checks.sample import SAMPLED_SEGMENTS
+from fastbleu.checks.style import OtherStyle
 from fastbleu.compat.jiwer.transformations import cer_default, wer_default
 from fastbleu.compat.jiwer.transforms import Compose
 from fastbleu.errors import InputError
@@ -35,6 +37,10 @@ _FEWEST_FOR_KERNELS = 4
 
 # Checking a small call takes longer than scoring it, so after the first few only some are checked.
 _small_calls, _STRIDE = count(), 32
+
+# The openings of the latest pairs that were checked, each from a call of its own.
+_lone_pairs: list[tuple[str, str]] = []
+_PAIRS_FOR_A_HABIT, _HELD_CHARACTERS = 60, 600
 
 
 class Counts(NamedTuple):
@@ -206,8 +212,22 @@ def _examine(level: Level, references: Symbols, hypotheses: Symbols) -> None:
         return
     ours, theirs = (list(map(level.separator.join, side)) for side in (hypotheses, references))
     if len(ours) == 1:
-        found = findings_in_segment((ours[0], theirs[0]), level.metric)
+        found = _findings_in_pair(ours[0], theirs[0], level.metric)
     else:
         corpus = Corpus(Texts.of(ours), Texts.of(theirs), np.arange(len(ours) + 1))
         found = findings_in(corpus, [level.metric])
     Collector(Stance.PEER).report(found)
+
+
+def _findings_in_pair(hypothesis: str, reference: str, metric: ErrorRate) -> list[Finding]:
+    """Any one sentence may lack capitals or marks, so its style is judged with earlier calls'."""
+    found = findings_in_segment((hypothesis, reference), metric)
+    if not any(text.isupper() and " " in text for text in (hypothesis, reference)):
+        found = [one for one in found if not isinstance(one, OtherStyle)]
+    _lone_pairs.append((hypothesis[:_HELD_CHARACTERS], reference[:_HELD_CHARACTERS]))
+    if len(pairs := _lone_pairs[:]) >= _PAIRS_FOR_A_HABIT:
+        _lone_pairs.clear()
+        ours, theirs = map(Texts.of, zip(*pairs, strict=True))
+        together = findings_in(Corpus(ours, theirs, np.arange(len(ours) + 1)), [metric])
+        found += [one for one in together if isinstance(one, OtherStyle)]
+    return found
