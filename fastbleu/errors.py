@@ -15,6 +15,8 @@ from typing import NamedTuple, Self, cast
 # Controls, line separators, direction overrides and surrogates.
 _UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
+_LONGEST_QUOTE = 60
+
 
 class Place(NamedTuple):
     """Where a mistake stands: in a file or an argument, and perhaps at a row and a position."""
@@ -102,6 +104,13 @@ def warn(message: str | InputWarning) -> None:
 def printable(text: str) -> str:
     """Users' text with control characters and lone surrogates spelled out, for a terminal."""
     return re.sub(_UNPRINTABLE, lambda found: ascii(found[0])[1:-1], text)
+
+
+def quoted(value: object) -> str:
+    """A value for a message. A long string is cut within its quotation marks."""
+    if not isinstance(value, str):
+        return f"{value!r:.{_LONGEST_QUOTE}}"
+    return repr(value if len(value) <= _LONGEST_QUOTE else f"{value[:_LONGEST_QUOTE]}...")
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

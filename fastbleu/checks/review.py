@@ -11,6 +11,7 @@ from fastbleu.checks.choice import Checked, Choice, Evidence, Settings, census_o
 from fastbleu.checks.collector import Collector, Stance
 from fastbleu.checks.findings import Caveat, Fault, Finding, Repair
 from fastbleu.checks.held import Held, corpus_of, held, spread_in, stride_for
+from fastbleu.checks.ids import ids_as_words
 from fastbleu.checks.lists import with_lists_read
 from fastbleu.checks.row_order import out_of_step
 from fastbleu.checks.sample import HEAD_SEGMENTS, SAMPLED_SEGMENTS, Batch, Sample, Segments
@@ -273,7 +274,8 @@ class Review(Collector, Generic[Settings]):
 
     def _sampled(self, corpus: Segments, size: int) -> list[Finding]:
         assert self.choice
-        return _in_sample(corpus, self.metrics, self._writing, size)
+        ids = None if self._from_files else ids_as_words(corpus)  # the readers judge a file's
+        return [*filter(None, [ids]), *_in_sample(corpus, self.metrics, self._writing, size)]
 
     def _inspector(self, found: list[Finding]) -> Inspector[Settings]:
         assert self.choice
@@ -305,7 +307,8 @@ def findings_in(corpus: Segments, metrics: Sequence[Checked]) -> list[Finding]:
     if not len(corpus):
         return []
     found = _in_sample(corpus, metrics, census_of(corpus, 0, metrics).writing, SAMPLED_SEGMENTS)
-    return list(filter(None, [*found, without_blank_references(corpus)[1], out_of_step(corpus)]))
+    others = ids_as_words(corpus), without_blank_references(corpus)[1], out_of_step(corpus)
+    return [*found, *filter(None, others)]
 
 
 def findings_in_segment(texts: tuple[str, ...], metric: Checked) -> list[Finding]:

@@ -140,6 +140,10 @@ class Sample:
         grouped = ([text for _, text in pairs] for _, pairs in owned)
         return list(zip(ours.rows, grouped, strict=True))
 
+    def rewritten(self, change: Callable[[str], str]) -> "Sample":
+        ours, theirs = (side._replace(rows=list(map(change, side.rows))) for side in self.sides)
+        return replace(self, hypotheses=ours, references=theirs)
+
     def second_half(self) -> "Sample":
         """For a sample of a corpus."""
         middle = np.asarray(self.hypotheses.segments)[len(self.hypotheses.rows) // 2]

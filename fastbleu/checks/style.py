@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from fastbleu.checks.findings import Caveat, Fault, Finding, Repair
 from fastbleu.checks.sample import Sample
-from fastbleu.errors import Hint, Option
+from fastbleu.errors import Hint, Option, quoted
 from fastbleu.tokenizers.rules import UNSPACED
 from fastbleu.tokenizers.transcripts import Transcript, TranscriptCharacters
 
@@ -37,6 +37,14 @@ _GLARING_SHARE, _MAIN_CAUSE, _NOTABLE_SHARE, _NOTABLE_WORDS = 2 / 5, 9 / 10, 1 /
 # Up to this many rows are no sign of a style that is in doubt.
 _FEW_ROWS = 3
 
+# Words between slashes and braces, and the signs that such a row is a formula or a program.
+_ALTERNATIVES = r"(?<!\S)\{[\w\s'’.%()@-]+(?:/[\w\s'’.%()@-]+)+\}(?!\S)"
+_CODE = r"[\\^=;+*]|_ ?\{|\w\("
+
+
+class UnreadAlternatives(Fault):
+    pass
+
 
 class OtherStyle(Fault):
     systems_named = 5
@@ -62,9 +70,13 @@ def _other_style(sample: Sample) -> Finding | None:
         return None
     units = [unit for unit in sample.units if isinstance(unit, Transcript)]
     differences: list[tuple[str, Level]] = []
-    if not all(unit.lowercase for unit in units):
+    if all(unit.lowercase for unit in units):
+        sample = sample.rewritten(str.lower)
+    else:
         differences += _other_case(sample)
-    if not all(unit.no_punct for unit in units):
+    if all(unit.no_punct for unit in units):
+        sample = sample.rewritten(_without_marks)
+    else:
         differences += *_other_punctuation(sample), *_other_apostrophe(sample)
     if not differences:
         return None
@@ -165,6 +177,25 @@ def _without_marks(text: str) -> str:
 
 def _straight(text: str) -> str:
     return text.replace("’", "'")
+
+
+def unread_alternatives(sample: Sample) -> Finding | None:
+    """sclite's `{ um / uh / @ }`, where no reader has taken it for a choice."""
+    rows = sample.uncleaned_references or sample.references.rows
+    braced = [text for text in rows if "{" in text]
+    if not braced or any("{" in text for text in sample.hypotheses.rows):
+        return None
+    found = [re.search(_ALTERNATIVES, text) for text in braced if not re.search(_CODE, text)]
+    groups = [one[0] for one in found if one and re.search(r"@|[^\W\d]{2}|[^\0-\u2e7f]", one[0])]
+    if 2 * len(groups) <= len(braced):
+        return None
+    fault = UnreadAlternatives(
+        f"the references have alternatives, such as {quoted(groups[0])}, which count as words",
+        hint="keep one wording of each, or score a .trn file, whose lines end in an id: "
+        "'we { um / @ } left (utt-1)'",
+        shared=True,
+    )
+    return fault if len(groups) >= _STRAY_SHARE * len(rows) else fault.as_caveat()
 
 
 def uncounted_spaces(sample: Sample) -> Finding | None:

@@ -14,7 +14,7 @@ import numpy as np
 
 from fastbleu.arrays import Array, Floats, Int64s
 from fastbleu.checks.findings import Caveat, Finding
-from fastbleu.checks.style import other_style, uncounted_spaces
+from fastbleu.checks.style import other_style, uncounted_spaces, unread_alternatives
 from fastbleu.checks.writing import Writing
 from fastbleu.errors import check_choice
 from fastbleu.inputs.alternatives import with_closest_wordings
@@ -57,7 +57,7 @@ class ErrorRate(TextMetric[ErrorRateResult]):
 
     pickle_format = TextMetric.pickle_format.then(adding(skip_empty=False))
     result_type = ErrorRateResult
-    checks = (*TextMetric.checks, other_style, uncounted_spaces)
+    checks = (*TextMetric.checks, unread_alternatives, other_style, uncounted_spaces)
     flags: ClassVar[tuple[Flag, ...]] = (
         *TEXT_FLAGS,
         LOWERCASE,

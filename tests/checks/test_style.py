@@ -108,3 +108,42 @@ def test_a_few_rows_that_lack_a_mark_among_other_errors_are_scored():
 def test_case_and_punctuation_count_together(written):
     with pytest.raises(fb.InputError, match=r"lower case.*no punctuation"):
         fb.wer([re.sub("[.,]", "", written.lower())], [written])
+
+
+@pytest.mark.parametrize("case", [str.upper, str.lower, str.title])
+@pytest.mark.parametrize(("setting", "left"), [("lowercase", "punctuation"), ("no_punct", "case")])
+def test_a_setting_for_one_difference_does_not_hide_the_other(case, setting, left):
+    heard = [case(STYLES["no punctuation"](text)) for text in WRITTEN]
+    if (case, left) != (str.title, "case"):
+        with pytest.raises(fb.InputError, match=f"{left}, but"):
+            fb.wer(heard, WRITTEN, **{setting: True})
+    assert fb.wer(heard, WRITTEN, lowercase=True, no_punct=True).score == 0
+
+
+@on_every_route
+@pytest.mark.parametrize("group", ["{ um / uh / @ }", "{all right/alright}", "{ a / @ }"])
+@pytest.mark.parametrize("clean", [(), "speech"])
+def test_alternatives_that_no_reader_took_are_refused(route, group, clean, tmp_path):
+    heard = english(20)
+    said = [text if row % 4 else f"{group} {text}" for row, text in enumerate(heard)]
+    with pytest.raises(fb.InputError, match=r"alternatives, such as '\{.*\.trn"):
+        ROUTES[route](heard, said, fb.WER(clean=clean), tmp_path)
+    assert fb.wer(heard, said, as_is=True).deletions >= 10
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\frac { ab / cd } { 2 }",
+        "x ^ { 1 / 2 }",
+        "{ a / b }",
+        "fn half(x) { sum / two }",
+        "{ 3 / 4 }",
+    ],
+)
+def test_formulas_and_programs_are_no_alternatives(text):
+    assert fb.cer([re.sub("[{}]", "", text)] * 8, [text] * 8).score > 0
+
+
+def test_braces_on_both_sides_are_text():
+    assert fb.wer(["let { total / count }"] * 8, ["let { total / count }"] * 8).score == 0

@@ -85,7 +85,10 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         if args.grouped:
             raise InputError(
                 "groups have corpus scores, and --sentence-level has a score for each segment",
-                hint="to see a label beside each of those, use --keep-column",
+                hint="to see a label beside each of those, replace --group-by with --keep-column"
+                if args.groups is None
+                else "leave out one of them; the sentence scores can be joined to the labels by "
+                "their lines, or by their ids with --keep-column id",
             )
         if args.confidence or args.test:
             raise InputError("intervals and paired tests are for a corpus, not --sentence-level")

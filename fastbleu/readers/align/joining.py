@@ -20,7 +20,7 @@ from fastbleu.readers.align.early_rows import Waiting
 from fastbleu.readers.align.lengths import no_segments
 from fastbleu.readers.align.repeated_ids import Numbered, gathered
 from fastbleu.readers.align.segment_ids import numbered, repeated_id, shown, with_room
-from fastbleu.readers.formats.base import IF_ABSENT, Source
+from fastbleu.readers.formats.base import IF_ABSENT, Source, how_to_pair
 from fastbleu.readers.io.blocks import Block, Blocks
 from fastbleu.readers.io.cells import packed, whole_numbers
 from fastbleu.readers.io.parsed import Parsed
@@ -141,7 +141,7 @@ class _Side:
 class _Follower:
     def __init__(self, side: _Side, leader: _Side, ids: _Ids) -> None:
         self._side, self._leader, self._ids = side, leader, ids
-        self._unused = 0
+        self._unused, self._shares_ids = 0, False
         self._findings: list[Finding] = []
         if (first := side.read(1)) is None:
             raise no_segments(side.source)
@@ -165,6 +165,7 @@ class _Follower:
         taken.findings, self._findings = self._findings, []
         self._side.places[numbers] = _USED
         self._unused -= len(found)
+        self._shares_ids |= bool(len(found))
         if _SPARSE * self._unused <= len(self._waiting):
             rest = self._rest()
             self._waiting, self._unused = Waiting(self._model), 0
@@ -193,7 +194,9 @@ class _Follower:
                 raise InputError(f"{source.name} has no reference for the id {spelled}")
             problem = f"{source.name} has the id {spelled}, which {leader.name} lacks"
             shared = Hint.naming("to score the shared ids, pass {}", Option("missing", "skip"))
-            hint = shared if source.has_hypotheses else None
+            hint: Hint | str | None = shared if source.has_hypotheses else None
+            if not self._shares_ids:
+                hint = how_to_pair(source, leader) or "they share no id: spell the ids alike"
             raise InputError(problem, hint=self._ids.explanation or hint)
         note_blank_lines(source.name, len(rest))
 
@@ -223,7 +226,7 @@ class _Follower:
         ours = self._waiting.numbers[1:]
         if len(extra := ours[self._leader.places[ours] == _UNREAD]):
             problem += f", and has the unknown id {self._ids.spelled(extra[0])}"
-            return InputError(problem, hint=self._ids.explanation)
+            return InputError(problem, hint=self._ids.explanation or how_to_pair(source, leader))
         if self._ids.plain:
             problem += f" ({self._ids.explanation})"
         return InputError(problem, hint=IF_ABSENT if source.has_hypotheses else None)

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from fastbleu.errors import Hint, InputError, Option
+from fastbleu.errors import Hint, InputError, Option, quoted
 from fastbleu.inputs.labels import Labels
 from fastbleu.readers.io.parsed import Parsed
 
@@ -64,4 +64,4 @@ def check_same_labels(
 
 
 def _shown(label: Hashable) -> str:
-    return "no label" if label is None else f"the label {label!r:.60}"
+    return "no label" if label is None else f"the label {quoted(label)}"

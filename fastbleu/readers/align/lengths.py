@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fastbleu.errors import Hint, InputError, Option
 from fastbleu.readers.align.blank_ends import filled_rows, note_blank_lines
-from fastbleu.readers.formats.base import Source
+from fastbleu.readers.formats.base import Source, how_to_pair
 from fastbleu.readers.formats.sources import own_id_columns
 from fastbleu.readers.io.blocks import Block
 
@@ -59,6 +59,8 @@ def _way_on(
     files: Sequence[tuple[Source, Extent]], shorter: Source, longer: Source
 ) -> Hint | str | None:
     """The likely reason why two of these files differ in length."""
+    if hint := how_to_pair(shorter, longer):
+        return hint
     if not (shorter.has_ids or longer.has_ids):
         theirs = own_id_columns(longer)
         if shared := [name for name in own_id_columns(shorter) if name in theirs]:

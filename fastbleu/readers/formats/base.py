@@ -45,6 +45,7 @@ class FileFormat(NamedTuple):
     is_ranked: bool = False
     # Ids start again in each document, so beside a file without ids, rows pair by position.
     has_local_ids: bool = False
+    pairing: str = ""  # what the other side must be like, for an error where they do not pair
     # For a file that holds hypotheses and references: the blocks of each source, from one pass.
     both_sides: Callable[[Sequence["Source"], int], list[Blocks]] | None = None
     # For a file whose texts name their authors, whom the options for columns then choose among:
@@ -140,6 +141,13 @@ class Source:
     def counted(self, rows: int) -> str:
         noun = "row" if self.is_table else "segment" if self.has_ids else "line"
         return counted(rows, self.row_name or noun)
+
+
+def how_to_pair(one: Source, other: Source) -> str:
+    """For files in two formats whose segments do not match."""
+    return (
+        "" if one.format.name == other.format.name else one.format.pairing or other.format.pairing
+    )
 
 
 def _named(column: str | None) -> list[str]:

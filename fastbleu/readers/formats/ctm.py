@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbleu.checks.findings import Caveat
-from fastbleu.errors import Hint, InputError, Option, counted
+from fastbleu.errors import Hint, InputError, Option, counted, quoted
 from fastbleu.readers.formats.base import FileFormat, Source
 from fastbleu.readers.formats.lines_with_ids import malformed, with_ids
 from fastbleu.readers.formats.stm import STM, Turn, turns_of
@@ -82,6 +82,8 @@ def _beside(source: Source, references: Source) -> Parsed | None:
     for shard in references.shards:
         for turn in turns_of(references, shard):
             segments[f"{turn.recording}:{turn.channel}".lower()].append(turn)
+    if segments and segments.keys().isdisjoint(channels):
+        raise _no_shared_channel(source, references, channels, segments)
     skips = source.reading.missing == "skip"
     silent = [name for name in segments if name not in channels and _is_scored(segments[name])]
     # A channel that the references lack keeps its own id, for the join to refuse or to skip.
@@ -93,9 +95,30 @@ def _beside(source: Source, references: Source) -> Parsed | None:
     if silent and source.reading.missing == "error":
         problem = f"{source.name} has no word in {counted(len(silent), 'channel')}"
         hint = Hint.naming("to leave out those segments, pass {}", Option("missing", "skip"))
-        example = f"such as {silent[0]!r:.60}"
+        example = f"such as {quoted(silent[0])}"
         parsed.findings.append(Caveat(f"{problem}, {example}", hint=hint, shared=True))
     return parsed
+
+
+def _no_shared_channel(
+    source: Source,
+    references: Source,
+    channels: dict[str, _Channel],
+    segments: dict[str, list[Turn]],
+) -> InputError:
+    recording, _, channel = next(iter(channels.values())).id.rpartition(":")
+    firsts = [turns[0] for turns in segments.values()]
+    same = next((turn for turn in firsts if turn.recording.lower() == recording.lower()), None)
+    what, ours, theirs = (
+        ("channels", channel, same.channel)
+        if same
+        else ("recordings", recording, firsts[0].recording)
+    )
+    return InputError(
+        f"the {what} differ: {source.name} has {quoted(ours)}, "
+        f"but {references.name} has {quoted(theirs)}",
+        hint=f"name them alike in the {'second' if same else 'first'} field of both files",
+    )
 
 
 def _is_scored(turns: list[Turn]) -> bool:

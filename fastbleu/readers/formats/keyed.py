@@ -2,8 +2,9 @@
 
 from functools import partial
 
+from fastbleu.checks.ids import is_name, look_like_ids
 from fastbleu.readers.formats.base import FileFormat, Source
-from fastbleu.readers.formats.lines_with_ids import LinePattern, is_name, look_like_ids
+from fastbleu.readers.formats.lines_with_ids import LinePattern
 from fastbleu.readers.io.blocks import Blocks
 from fastbleu.readers.io.line_reader import LineReader
 from fastbleu.readers.io.shards import Shard

@@ -19,20 +19,6 @@ from fastbleu.readers.io.streams import opened
 from fastbleu.text.texts import Texts
 from fastbleu.tokenizers.units import without_trailing_whitespace
 
-# An id has a digit. Without a letter, it has leading zeros or three parts, and is no date or range.
-_NAME = (
-    r"(?a)(?=.*\d)(?!\d{1,4}-\d\d?-\d{1,4}(?:T.*)?$)(?!\d+[A-Za-z]{1,3}$)"
-    r"(?:(?=.*[A-Za-z])[A-Za-z0-9][\w.+#/-]*"
-    r"|\d+(?:[-_]\d+){2,}|(?:\d+[-_](?=0\d\d)|\d+_|(?=0\d\d))\d+)"
-)
-_FEWEST_NUMBERS = 3
-
-# One such word is enough, where "B12" or "COVID-19" must be one of a series.
-_SURE_ID = (
-    r"(?a)(?:u|(?i:utt|utterance|id|seg|sent|spk|sample))[-_]?\d[\w.-]*|utt_\w+"
-    r"|[\w-]*(?:[A-Za-z_-]|\d-)00\d+|[\w-]+\.(?:wav|flac|mp3)"
-)
-
 
 class LinePattern(NamedTuple):
     """Reads the lines that match a regular expression with the groups `id` and `text`."""
@@ -89,35 +75,6 @@ def malformed(source: Source, where: str, example: str) -> InputError:
         f"{where} is not in the format {source.format.name}, whose lines look like {example!r}",
         hint=Hint.naming("mend it, or name the file's own format with {}", source.option("format")),
     )
-
-
-def look_like_ids(words: list[str]) -> bool:
-    """Whether most of these are names such as "utt-17", or they are the numbers from 0 or 1 on.
-
-    Years and other quantities are neither.
-    """
-    different = set(words)
-    if 2 * sum(map(is_sure_id, different)) >= max(len(different), 1):
-        return True
-    if all(word.isdecimal() and len(word) < 10 for word in different):
-        numbers = sorted(map(int, different))
-        if numbers[:1] in ([0], [1]) and numbers[-1] - numbers[0] < len(numbers):
-            return len(numbers) >= _FEWEST_NUMBERS
-    names = list(filter(is_name, different))
-    in_series = len({re.sub(r"\d+", "", name) for name in names}) < len(names)
-    return (
-        len(names) > 1
-        and 2 * len(names) > len(different)
-        and (in_series or len(names) == len(different))
-    )
-
-
-def is_sure_id(word: str) -> bool:
-    return bool(re.fullmatch(_SURE_ID, word))
-
-
-def is_name(word: str) -> bool:
-    return bool(re.fullmatch(_NAME, word))
 
 
 def _texts_of(rows: list[bytes]) -> Texts:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fastbleu.checks.findings import Fault, Finding
-from fastbleu.errors import Hint, Option
+from fastbleu.errors import Hint, Option, quoted
 from fastbleu.readers.formats.base import Source
 from fastbleu.readers.formats.json_values import JsonRows, values_of
 from fastbleu.readers.formats.paths import Steps, is_whole, steps_to, value_at
@@ -34,8 +34,8 @@ def _several_filters(source: Source, first: dict[str, Any], lines: JsonRows) -> 
         return []
     return [
         Fault(
-            f"the documents are there once for each filter, such as {first['filter']!r:.60} and "
-            f"{other!r:.60}, and would all be scored together",
+            f"the documents are there once for each filter, such as {quoted(first['filter'])} and "
+            f"{quoted(other)}, and would all be scored together",
             place=source.name,
             hint=Hint.naming("score each filter with {}", Option("group_by", "filter")),
         )

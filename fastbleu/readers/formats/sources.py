@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from fastbleu.checks.ids import look_like_ids
 from fastbleu.errors import Hint, InputError, Option, check_choice, counted
 from fastbleu.readers.formats.base import FileFormat, Source
 from fastbleu.readers.formats.batches import blocks_of, lacks_column
@@ -12,7 +13,6 @@ from fastbleu.readers.formats.catalogue import FORMATS, format_by_suffix
 from fastbleu.readers.formats.json_lines import JSON_LINES
 from fastbleu.readers.formats.keyed import KEYED
 from fastbleu.readers.formats.lines import LINES, is_json_object
-from fastbleu.readers.formats.lines_with_ids import look_like_ids
 from fastbleu.readers.formats.spotting import spotted
 from fastbleu.readers.io.line_reader import first_lines
 from fastbleu.readers.io.locations import STDIN as STDIN
@@ -21,6 +21,8 @@ from fastbleu.readers.io.locations import check_stdin_once
 from fastbleu.readers.io.shards import Shard, shards_of
 from fastbleu.readers.options import Reading
 from fastbleu.text.texts import Texts
+
+_TO_KEEP = "to keep"
 
 
 def sources_of(
@@ -109,7 +111,7 @@ def with_columns(sources: Sequence[Source], reading: Reading) -> list[Source]:
         ):
             keep_ids = True
             continue
-        index = _supplier(sources, column, range(len(sources)), "to keep")
+        index = _supplier(sources, column, range(len(sources)), _TO_KEEP)
         kept = sources[index].reading.keep_columns
         sources[index] = sources[index].asking(keep_columns=(*kept, column))
     if reading.group_by is not None and reading.groups is None:
@@ -183,7 +185,14 @@ def _supplier(sources: Sequence[Source], column: str, order: Sequence[int], purp
         if other := next((source for source in sources if source.format.fields), None):
             hint = f"its columns are {', '.join(other.format.fields)}"
             raise InputError(f"{other.name} has no column {column!r} {purpose}", hint=hint)
-        raise InputError(f"the column {column!r} {purpose} needs a table, but no input is one")
+        problem = f"the column {column!r} {purpose} needs a table, but no input is one"
+        if purpose != _TO_KEEP:
+            labels = "a file of labels, or of ids and labels such as utt2spk, is given with {}"
+            raise InputError(problem, hint=Hint.naming(labels, Option("groups")))
+        has_ids = any(source.has_ids for source in sources)
+        raise InputError(
+            problem, hint="files with ids have only the column 'id'" if has_ids else None
+        )
     if len(tables) == 1:
         return tables[0]
     return next((i for i in tables if not lacks_column(sources[i], column)), tables[0])

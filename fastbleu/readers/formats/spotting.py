@@ -5,7 +5,7 @@ from dataclasses import replace
 from fastbleu.checks.collector import Collector
 from fastbleu.checks.files import SpottedFormat
 from fastbleu.checks.findings import Caveat, Fault, Finding
-from fastbleu.errors import Hint, Option
+from fastbleu.errors import Hint, Option, quoted
 from fastbleu.readers.formats.base import FileFormat, Source
 from fastbleu.readers.formats.catalogue import FORMATS, format_by_suffix
 from fastbleu.readers.io.line_reader import first_lines
@@ -71,7 +71,7 @@ def _ids_or_words(source: Source, found: FileFormat, lines: list[str]) -> Fault:
     plain = Option("table_format", "lines")
     if found.is_ranked or 2 * sum(line.count("\t") > 1 for line in lines) <= len(lines):
         return Fault(
-            f"{source.name} looks like {found.what}, as in {lines[0]!r:.60}",
+            f"{source.name} looks like {found.what}, as in {quoted(lines[0])}",
             hint=Hint.naming(
                 "read this file with {} or all with {}, or as plain text with {}",
                 source.option("format", found.name),

@@ -5,8 +5,9 @@ from collections import Counter
 
 import numpy as np
 
+from fastbleu.checks.ids import is_sure_id, look_like_ids
 from fastbleu.readers.formats.base import FileFormat, Source
-from fastbleu.readers.formats.lines_with_ids import LinePattern, is_sure_id, look_like_ids
+from fastbleu.readers.formats.lines_with_ids import LinePattern
 from fastbleu.readers.formats.sclite_text import with_marks
 from fastbleu.readers.io.cells import Cells
 from fastbleu.readers.io.line_reader import Lines
