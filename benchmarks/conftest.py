@@ -14,10 +14,11 @@ import pytest
 
 import fastbleu as fb
 
-ROUNDS = 5
+# A case that takes fastbleu over a second has fewer rounds.
+ROUNDS, FEWER_ROUNDS = 5, 3
 
 # A peer that has taken this long sits out the remaining rounds.
-PEER_SECONDS = 5
+PEER_SECONDS = 3
 
 
 class Peer(NamedTuple):
@@ -88,7 +89,8 @@ def race(benchmark):
     """
 
     def run(title, ours, *, reads, peers=(), **notes):
-        ours()  # loads or compiles the kernels
+        is_slow = _timed(ours)[0] > 1  # this also loads or compiles the kernels
+        gc.freeze()  # or else every collection would walk the input and the peers' libraries
         turns = [(peer, []) for peer in peers]
 
         # A shared machine's speed drifts, so the two sides alternate.
@@ -96,7 +98,7 @@ def race(benchmark):
             for turn in turns:
                 _take_turn(*turn)
 
-        benchmark.pedantic(ours, setup=peers_first, rounds=ROUNDS)
+        benchmark.pedantic(ours, setup=peers_first, rounds=FEWER_ROUNDS if is_slow else ROUNDS)
         benchmark.extra_info.update(
             notes,
             title=title,
@@ -107,3 +109,4 @@ def race(benchmark):
     run.peer = Peer
     with warnings.catch_warnings(action="ignore", category=fb.InputWarning):
         yield run
+    gc.unfreeze()

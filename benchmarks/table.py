@@ -15,7 +15,7 @@ NOTES = {
     "peer_load_megabytes": "and {:,.0f} MB in the peer",
     "gil_share": "{:.0%} of one worker's time may hold the GIL",
     "review_share": "choosing and checking take {:.1%} of it",
-    "first_run_seconds": "the first run after an install takes {:.1f} s",
+    "first_run_seconds": "a checkout that must compile its kernels first takes {:.1f} s",
     "seconds_per_task": "a task's overhead is {:.4f} s",
     "pairs_per_second": "one core scores {:,.0f} pairs a second",
     "billion_scoring_seconds": "that predicts {:,.0f} s of scoring for a billion pairs on 64 cores",
@@ -33,6 +33,7 @@ HEADLINES = {
     "ROUGE-1, .* with stems, .* pairs$": ("rouge-score", "rouge-score-rs"),
     "WER, .* pairs of strings": ("jiwer", "werx", "fastwer"),
     "CER, .* pairs of strings": ("jiwer", "fastwer"),
+    "WER after Whisper's normalizer, ": ("the normalizer and jiwer",),
     "METEOR, .* pairs$": ("NLTK",),
     "CIDEr from raw text": ("pycocoevalcap with its tokenizer",),
     "Exact match and F1": ("torchmetrics",),
@@ -45,7 +46,9 @@ HEADLINES = {
 }
 
 # The cases whose notes the manual gives too.
-NOTED = "BLEU, one test set|`-m bleu`,|`-m bleu -sl`,|.* on a Dask cluster"
+NOTED = (
+    "Choosing and checking, BLEU$|BLEU, one test set|`-m bleu`,|`-m bleu -sl`,|.* on a Dask cluster"
+)
 
 
 def headlines(run):

@@ -33,7 +33,7 @@ def least_seconds(run):
         run()
         return time.perf_counter() - start
 
-    return min(seconds() for _ in range(5))
+    return min(seconds() for _ in range(3))
 
 
 @pytest.mark.parametrize("case", CASES)

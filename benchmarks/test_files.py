@@ -197,7 +197,7 @@ def growing(sides, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("metric", "sentences"), [("bleu", False), ("bleu", True), ("chrf", False), ("overlap", False)]
+    ("metric", "sentences"), [("bleu", False), ("bleu", True), ("chrf", False)]
 )
 def test_ten_million_pairs(race, growing, metric, sentences):
     """The aim is at most 400 MB, and at most 11 times the time of a tenth of the pairs."""

@@ -37,19 +37,23 @@ def test_sweep(race):
     def ours():
         return run("fastbleu", "sweep", reference, "-i", *systems, "-f", "json")
 
-    # Every system is timed, since a slice would count sacrebleu's start-up several times.
-    def theirs():
-        return run("sacrebleu", reference, "-i", *systems, "-w", 8, "--force")
+    some = systems[: max(len(systems) // 8, 2)]
+    blank = workload.write_lines("sweep/blank.txt", [""] * SEGMENTS)
+
+    def theirs(paths=some):
+        return run("sacrebleu", reference, "-i", *paths, "-w", 8, "--force")
 
     def agrees(rows):
-        expected = [row["BLEU"] for row in in_order(ours())]
+        expected = [row["BLEU"] for row in in_order(ours())[: len(some)]]
         return [float(row["BLEU"]) for row in rows] == pytest.approx(expected, abs=1e-8)
 
+    share = len(some) / len(systems)
+    peer = race.peer("sacrebleu", theirs, agrees, share, 30, start_up=lambda: theirs([blank]))
     race(
         f"Sweep of {len(systems)} systems x {SEGMENTS:,} segments, BLEU, whole process",
         ours,
         reads=[reference, *systems],
-        peers=[race.peer("sacrebleu", theirs, agrees, target=30)],
+        peers=[peer],
     )
 
 
@@ -82,12 +86,12 @@ def test_randomization(race):
 
 
 def test_results_table(race):
-    """sacrebleu takes about a minute for each system, so it is timed on two whole ones.
+    """sacrebleu takes most of a minute for each system, so it is timed on two whole ones.
 
     Its start-up, with its work on the references, is timed on blank output and counted once. Two
     systems have one test between them, so scaling up understates its time a little.
     """
-    hypotheses, references = corpora.paragraphs(workload.scaled(1000, least=50), least=2, most=5)
+    hypotheses, references = corpora.paragraphs(workload.scaled(1000, least=50), least=1, most=3)
     outputs = [edited(hypotheses, 0.05, step) for step in range(workload.scaled(26, least=3))]
     metrics = ["-m", "bleu", "chrf", "ter", "--chrf-word-order", 2]
     reference = workload.write_lines("table/ref.txt", references)
