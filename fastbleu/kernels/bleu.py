@@ -3,6 +3,8 @@
 import math
 import sys
 
+import numpy as np
+
 from fastbleu.kernels.runtime.jit import (
     Floats,
     FloatsOut,
@@ -24,6 +26,9 @@ _COCO_ABOVE, _COCO_BELOW = 1e-15, 1e-9
 
 # sacrebleu adds logarithms with `sum`, which from Python 3.12 makes up for its rounding errors.
 _COMPENSATED = sys.version_info >= (3, 12)
+
+# Spreads precisions from 0 to 100 over 8,192 slots.
+_SLOTS_FOR_A_POINT = 81.3
 
 
 @kernel
@@ -94,7 +99,18 @@ def _add(total: float, lost: float, term: float) -> tuple[float, float]:
 
 
 @inline
-def _geometric_mean(precisions: Floats, orders: int, weights: Floats) -> float:
+def _log(precision: float, known: FloatTableOut) -> float:
+    """Sentences share few precisions, so each row of `known` keeps one and its logarithm."""
+    slot = np.uint64(int(min(100.0, precision) * _SLOTS_FOR_A_POINT) & len(known) - 1)
+    if known[slot, 0] != precision:
+        known[slot, 0], known[slot, 1] = precision, math.log(precision)
+    return float(known[slot, 1])
+
+
+@inline
+def _geometric_mean(
+    precisions: Floats, orders: int, weights: Floats, known: FloatTableOut
+) -> float:
     """The mean of the first `orders` precisions, which share the weight of those left out."""
     logs = lost = used = all_weights = 0.0
     perfect = True
@@ -103,7 +119,7 @@ def _geometric_mean(precisions: Floats, orders: int, weights: Floats) -> float:
         if weight:
             if precisions[order] == 0:
                 return 0.0
-            logs, lost = _add(logs, lost, weight * math.log(precisions[order]))
+            logs, lost = _add(logs, lost, weight * _log(precisions[order], known))
             used += weight
             perfect &= precisions[order] == 100
     if not used:
@@ -121,11 +137,19 @@ def _geometric_mean(precisions: Floats, orders: int, weights: Floats) -> float:
 
 @inline
 def _score(
-    row: Row, weights: Floats, smoothing: int, value: float, effective_order: bool, parts: FloatsOut
+    row: Row,
+    weights: Floats,
+    smoothing: int,
+    value: float,
+    effective_order: bool,
+    parts: FloatsOut,
+    known: FloatTableOut,
 ) -> float:
     precisions = parts[:-1]
     orders = _smooth(row, smoothing, value, precisions)
-    mean = _geometric_mean(precisions, orders if effective_order else len(precisions), weights)
+    mean = _geometric_mean(
+        precisions, orders if effective_order else len(precisions), weights, known
+    )
     parts[-1] = penalty = brevity_penalty(row[0], row[1])
     return penalty * mean
 
@@ -139,15 +163,16 @@ def score_rows(
     effective_order: bool,
     parts: FloatTableOut,
     scores: FloatsOut,
+    known: FloatTableOut,
 ) -> None:
     """Write each row's BLEU, and to `parts` its precisions and brevity penalty.
 
     One row of `parts` may serve for all. No `weights` means equal ones, in sacrebleu's order of
-    operations.
+    operations. `known` is zeros, in two columns and a power of two of rows.
     """
     for index in range(len(rows)):
         own = parts[min(index, len(parts) - 1)]
-        scores[index] = _score(rows[index], weights, smoothing, value, effective_order, own)
+        scores[index] = _score(rows[index], weights, smoothing, value, effective_order, own, known)
 
 
 @kernel
@@ -158,14 +183,15 @@ def score_fractional_row(
     value: float,
     effective_order: bool,
     parts: FloatsOut,
+    known: FloatTableOut,
 ) -> float:
     """`score_rows` for one row of averaged counts, which sacrebleu's `compute_bleu` accepts."""
-    return _score(row, weights, smoothing, value, effective_order, parts)
+    return _score(row, weights, smoothing, value, effective_order, parts, known)
 
 
 @kernel
 def score_rows_as_evaluate(
-    rows: Table, added: float, parts: FloatTableOut, scores: FloatsOut
+    rows: Table, added: float, parts: FloatTableOut, scores: FloatsOut, known: FloatTableOut
 ) -> None:
     """`score_rows` for Hugging Face evaluate, whose smoothing adds to the unigrams too."""
     orders = parts.shape[1] - 1
@@ -175,7 +201,7 @@ def score_rows_as_evaluate(
             total = row[2 + orders + order] + added
             own[order] = 100.0 * (row[2 + order] + added) / total if total else 0.0
         own[-1] = brevity_penalty(row[0], row[1])
-        mean = _geometric_mean(own, orders, own[:0]) if row[0] else 0.0
+        mean = _geometric_mean(own, orders, own[:0], known) if row[0] else 0.0
         scores[index] = own[-1] * mean
 
 

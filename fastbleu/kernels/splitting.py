@@ -4,6 +4,8 @@ Segments are laid end to end, each byte gets a class, the few classes that depen
 neighbours are corrected, and boundaries are read off 64 bytes at a time.
 """
 
+import numpy as np
+
 from fastbleu.kernels import SLACK
 from fastbleu.kernels.character_classes import (
     ALONE,
@@ -25,6 +27,10 @@ from fastbleu.kernels.runtime.intrinsics import (
     load,
     low_bits,
     lowest_bit,
+    replace_from,
+    shift_lanes,
+    splat,
+    store,
     without_lowest_bit,
 )
 from fastbleu.kernels.runtime.jit import (
@@ -40,7 +46,7 @@ from fastbleu.kernels.runtime.jit import (
 )
 from fastbleu.kernels.utf8 import class_of, decode
 
-_BLOCK = 64
+_BLOCK, _TWO_BLOCKS = 64, 128
 _AMPERSAND, _LESS_THAN, _LINE_FEED, _BLANK, _LETTER_S = b"&<\n s"
 
 
@@ -148,6 +154,26 @@ def pack(
 
 
 @inline
+def _classify_bytes(text: Bytes, size: int, table: Bytes, classes: BytesOut) -> None:
+    """Look up at least two blocks of bytes.
+
+    A table changes its class in few places, so comparing many bytes with each of those at once is
+    faster than looking them up one by one.
+    """
+    for whole in range(0, size, _TWO_BLOCKS):
+        start = min(whole, size - _TWO_BLOCKS)
+        here, found = load(text, start, _TWO_BLOCKS), splat(table[0], np.uint8, _TWO_BLOCKS)
+        for quarter in range(0, 256, _BLOCK):
+            entries = load(table, quarter, _BLOCK)
+            changes = ~equal(entries, shift_lanes(entries, table[max(quarter - 1, 0)]))
+            while changes:
+                byte = np.uint64(quarter + lowest_bit(changes))
+                changes = without_lowest_bit(changes)
+                found = replace_from(found, here, byte, table[byte])
+        store(classes, start, found)
+
+
+@inline
 def _classify_characters(text: Bytes, size: int, table: Bytes, classes: BytesOut) -> None:
     """Spread the class of each multi-byte character that may have one over its bytes."""
     for block in range(0, size, _BLOCK):
@@ -237,8 +263,7 @@ def split(
     `offsets` comes in as the edges' positions, and goes out as the tokens before each edge.
     The other arrays are as long as `text`.
     """
-    for position in range(size + 2 * SLACK):
-        classes[position] = byte_classes[text[position]]
+    _classify_bytes(text, size + 2 * SLACK, byte_classes, classes)
     _classify_characters(text, size, character_classes, classes)
     _apply_digit_rules(size, classes)
     _cut_possessives(text, size, classes)

@@ -60,7 +60,7 @@ def locate(strings: int, str_type: int, places: TableOut) -> int:
     Stops at the first item that is not exactly a `str`, and returns how many it located.
     """
     for row in range(len(places)):
-        _fetch(tuple_item(strings, min(row + _ROWS_AHEAD, len(places) - 1)), _HEADER_SIZE)
+        _fetch(tuple_item(strings, min(row + 4 * _ROWS_AHEAD, len(places) - 1)), _HEADER_SIZE)
         item = tuple_item(strings, row)
         if type_of(item) != str_type:
             return row

@@ -44,6 +44,9 @@ _DEFAULT_ORDER = 4
 # People type thirds as 0.33.
 _WEIGHT_ROUNDING = 0.05
 
+# The formula remembers this many logarithms, if it has as many rows to score.
+_KNOWN_LOGS = 1 << 13
+
 
 @cache
 def _template(orders: int) -> str:
@@ -285,10 +288,11 @@ class BLEU(WordMetric[BLEUResult]):
         """
         effective = sentences if self.effective_order is None else bool(self.effective_order)
         scores, parts = np.empty(len(rows)), np.empty((parts_kept, self.max_order + 1))
+        logs = np.zeros((_KNOWN_LOGS if len(rows) >= _KNOWN_LOGS else 1, 2))
         if self.variant == "sacrebleu":
-            kernels.bleu.score_rows(rows, *self._formula_settings, effective, parts, scores)
+            kernels.bleu.score_rows(rows, *self._formula_settings, effective, parts, scores, logs)
         elif self.variant == "evaluate":
-            kernels.bleu.score_rows_as_evaluate(rows, self._value or 0.0, parts, scores)
+            kernels.bleu.score_rows_as_evaluate(rows, self._value or 0.0, parts, scores, logs)
         else:
             kernels.bleu.score_rows_as_coco(rows, parts, scores)
         return scores, parts
@@ -297,7 +301,8 @@ class BLEU(WordMetric[BLEUResult]):
         """`evaluate` by sacrebleu's formula, for one corpus whose counts need not be whole."""
         parts = np.empty((1, self.max_order + 1))
         settings = *self._formula_settings, bool(self.effective_order)
-        return np.array([kernels.bleu.score_fractional_row(row, *settings, parts[0])]), parts
+        score = kernels.bleu.score_fractional_row(row, *settings, parts[0], np.zeros((1, 2)))
+        return np.array([score]), parts
 
     def impossible(self, rows: Array) -> Array:
         matches, totals = np.hsplit(rows[:, 2:], 2)

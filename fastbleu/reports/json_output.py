@@ -10,7 +10,7 @@ from fastbleu.reports.columns import columns_beside, filled
 from fastbleu.stored import Format
 
 # The characters of `errors.printable` that `json` itself leaves as they are.
-_UNESCAPED = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNESCAPED = r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -41,7 +41,7 @@ def json_lines(fields: Mapping[str, Any], kind: Format, kept: Mapping[str, list[
 def _escaped(text: str) -> str:
     if text.isascii() and "\x7f" not in text:
         return text
-    return _UNESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return re.sub(_UNESCAPED, lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _in_template(value: object) -> str:

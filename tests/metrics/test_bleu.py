@@ -205,3 +205,14 @@ def test_bad_options_are_named(options, cause):
 def test_weights_that_do_not_add_up_to_one_warn():
     with pytest.warns(fb.InputWarning, match="add up to 2"):
         assert fb.bleu(["a b c x e"], ["a b c d e"], weights=(1, 1)).score == pytest.approx(40)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"variant": "evaluate"}, {"smooth": "floor", "smooth_value": 1e-9}]
+)
+def test_remembered_logarithms_change_no_score(settings):
+    rng, metric = np.random.default_rng(0), fb.BLEU(**settings)
+    totals = rng.integers(4, 300, (10_000, 1)) - np.arange(4)
+    rows = np.column_stack([totals[:, 0], totals[:, 1], rng.integers(totals + 1), totals])
+    few_at_a_time = [metric.from_statistics(part).sentence_scores for part in np.split(rows, 10)]
+    assert (metric.from_statistics(rows).sentence_scores == np.concatenate(few_at_a_time)).all()

@@ -60,7 +60,7 @@ def read(name: str) -> Entry | None:
     """The entry for a name such as "rows.add_rows", unless it is missing or damaged."""
     levels = [] if _bounds_checks() else usable_levels()
     file_names = [*(_portable_name(name, level) for level in levels), _file_name(name)]
-    for folder in itertools.chain([_WHEEL_FOLDER], folders()):
+    for folder in filter(os.path.isdir, itertools.chain([_WHEEL_FOLDER], folders())):
         for file_name in file_names:
             with contextlib.suppress(OSError):
                 content = (folder / file_name).read_bytes()

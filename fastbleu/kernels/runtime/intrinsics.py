@@ -196,6 +196,17 @@ def clear_lanes(typing: Any, vector: Any, mask: Any) -> Any:
 
 
 @operation
+def replace_from(typing: Any, vector: Any, keys: Any, least: Any, value: Any) -> Any:
+    """The vector with `value` in each lane where the vector `keys` has `least` or more."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        reached = builder.icmp_unsigned(">=", args[1], _splat(builder, keys, args[2]))
+        return builder.select(reached, _splat(builder, vector, args[3]), args[0])
+
+    return vector(vector, keys, types.int64, types.int64), code
+
+
+@operation
 def shift_lanes(typing: Any, vector: Any, first: Any) -> Any:
     """Move each lane to the next one, and put `first` in lane 0."""
 

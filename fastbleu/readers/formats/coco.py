@@ -16,7 +16,7 @@ from fastbleu.text.texts import Texts
 _EXAMPLE = '{"image_id": 42, "caption": "A dog."}'
 
 # The annotations come after megabytes of images, so that file is known by its first key.
-_OPENING = re.compile(
+_OPENING = (
     r'\s*(?:\{\s*"(?:info"\s*:\s*\{|(?:annotations|images|licenses)"\s*:\s*\[\s*\{|type"\s*:\s*"capt)'
     r'|\[\s*\{(?=[^{}]*"image_id"\s*:)(?=[^{}]*"caption"\s*:))'
 )
@@ -64,7 +64,8 @@ def _hint(source: Source) -> Hint:
 
 
 def _spots(lines: list[str]) -> bool:
-    return bool(_OPENING.match("".join(lines)))
+    opening = "".join(lines)
+    return "{" in opening and bool(re.match(_OPENING, opening))
 
 
 COCO = FileFormat("coco", "COCO's captions", _blocks, spots=_spots, has_ids=True)

@@ -1,6 +1,5 @@
 """SubRip and WebVTT. Two files cut their cues differently, so a whole file is one segment."""
 
-import html
 import os
 import re
 from collections.abc import Sequence
@@ -21,7 +20,7 @@ from fastbleu.text.texts import Texts
 _VTT = "WEBVTT"
 _TIMES = re.compile(r"\d[ \t]*-+ ?>[ \t]*\d+:\d")
 _SRT_TIMES = re.compile(r"\d+:\d\d:\d\d[,.]\d+ *--> *\d+:\d\d:\d\d")
-_STYLE = re.compile(
+_STYLE = (
     r"(?i)</?(?:[biucv]|font|lang|ruby)(?:[ .][^<>]*)?>|<\d[\d:.]*>|\{\\[^{}]*\}|<rt>[^<]*</rt>"
 )
 _FEWEST_ROLLING_CUES = 3
@@ -52,6 +51,8 @@ class _RollingCaptions(Repair):
 
 def _cues(name: str, text: str) -> list[str]:
     """The text of each cue without its styling, in the order of their starts."""
+    import html
+
     try:
         import srt
         import webvtt
@@ -62,11 +63,11 @@ def _cues(name: str, text: str) -> list[str]:
     try:
         if text.startswith(_VTT):
             cues = [
-                (cue.start_time.to_tuple(), html.unescape(_STYLE.sub("", cue.raw_text)))
+                (cue.start_time.to_tuple(), html.unescape(re.sub(_STYLE, "", cue.raw_text)))
                 for cue in webvtt.from_string(text)
             ]
         else:
-            cues = [(cue.start, _STYLE.sub("", cue.content)) for cue in srt.parse(text)]
+            cues = [(cue.start, re.sub(_STYLE, "", cue.content)) for cue in srt.parse(text)]
     except (srt.SRTParseError, webvtt.errors.MalformedCaptionError, ValueError, OverflowError):
         raise _malformed(f"{name} is neither SubRip nor WebVTT") from None
     # Both libraries pass over a cue whose times they cannot read, or take it for text.
