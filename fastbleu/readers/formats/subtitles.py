@@ -117,4 +117,6 @@ SUBTITLES = FileFormat(
     spots=_spots,
     has_ids=True,
     has_local_ids=True,
+    pairing="a file of subtitles is one segment, so give the other side as subtitles too, "
+    "or as plain text with all of a recording's words on one line",
 )
