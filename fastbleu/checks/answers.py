@@ -5,7 +5,7 @@ import string
 
 from fastbleu.checks.findings import Fault, Finding
 from fastbleu.checks.sample import Sample
-from fastbleu.errors import Hint, Option, printable
+from fastbleu.errors import Hint, Option, quoted
 from fastbleu.tokenizers.answers import AnswerWords
 
 _FEWEST_SEGMENTS = 8
@@ -29,7 +29,7 @@ def lost_in_cleaning(sample: Sample) -> Finding | None:
         if equal and all(_plainly_differ(hypothesis, text) for text in equal):
             return Fault(
                 "the references are option letters or numbers, and SQuAD's cleaning makes "
-                f"'{printable(hypothesis.strip()[:40])}' equal to '{printable(equal[0].strip())}'",
+                f"{quoted(hypothesis.strip())} equal to {quoted(equal[0].strip())}",
                 place=sample.hypotheses.place(row),
                 hint=Hint.naming("{} compares them as written", Option("raw", True, "--em-raw")),
             )

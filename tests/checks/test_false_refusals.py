@@ -117,6 +117,11 @@ def test_strings_under_every_metric(test_set):
         for system, (hypotheses, references) in corpora(test_set, rows).items():
             # CIDEr is rightly refused where no n-gram is rarer than another.
             names = [name for name in EVERY_METRIC if name != "cider" or len(set(references)) > 1]
+            if test_set == "choices" and rows == 40 and system in ("one word", "often silent"):
+                for name in "em", "f1":  # these would count "the", or nothing, as the option A
+                    names.remove(name)
+                    with pytest.raises(fb.InputError, match="equal to 'A'"):
+                        fb.score(hypotheses, references, [EVERY_METRIC[name]])
             results = fb.score(hypotheses, references, map(EVERY_METRIC.get, names), workers=1)
             if system == "perfect":
                 assert results[names.index("wer")].score == 0
