@@ -72,3 +72,15 @@ def test_a_table_named_without_its_flag_does_not_wait_in_silence(table):
     os.close(ours)
     os.close(theirs)
     assert b"no -i was given" in done.stderr
+
+
+def test_a_row_for_each_reference_is_told_of_ids(command, table, write_lines):
+    rows = [{"source": f"s{n // 2}", "r": text} for n, text in enumerate(REFERENCES)]
+    flags = table("r.jsonl", rows), "-i", write_lines("h.txt", REFERENCES[::2]), "--ref-column", "r"
+    assert "--id-column" in command(*flags)[2]
+    assert command(*flags, "--id-column", "source", "-b")[1] == "100.0\n"
+
+
+@pytest.mark.parametrize("margin", [(), ("0.5",)])
+def test_the_gate_is_found_in_sweep(command, table, margin):
+    assert "fastbleu sweep" in command("-i", table("a"), *COLUMNS, "--fail-if-worse", *margin)[2]

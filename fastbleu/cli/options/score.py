@@ -40,7 +40,8 @@ _REFUSED: dict[str, list[tuple[str, ...]]] = {
         ("--subset",),
     ],
     "use it with `fastbleu sweep`": [
-        ("--scores", "--lower-is-better", "--baseline", "--ranks", "--names", "--plot")
+        ("--scores", "--lower-is-better", "--baseline", "--ranks", "--names", "--plot"),
+        ("--fail-if-worse",),
     ],
 }
 

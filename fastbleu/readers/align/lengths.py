@@ -77,6 +77,12 @@ def _way_on(
             problem + "score each set by itself",
             problem + "name those with {set}: fastbleu sweep 'refs/{set}.txt' -i 'out/{set}/*'",
         )
+    if longer.is_table and not longer.has_ids and any(one is longer for one, _ in references):
+        return Hint.naming(
+            "if the table has a row for each reference, pass {} with the column that is the same "
+            "in all the rows of a segment",
+            Option("id_column"),
+        )
     return None
 
 
