@@ -34,7 +34,7 @@ def delete_bytes(
     for row in range(len(starts)):
         for byte in data[starts[row] : ends[row]]:
             text[np.uint64(size)] = byte
-            size += 1 - np.int64(deleted[byte])
+            size += not deleted[byte]
         offsets[row + 1] = size
 
 
