@@ -1,5 +1,7 @@
 """Word and character error rates from strings, with their four counts."""
 
+import functools
+
 import fastwer
 import jiwer
 import pytest
@@ -10,6 +12,9 @@ from benchmarks import workload
 from benchmarks.measures import close, extra_megabytes
 
 PAIRS = workload.scaled(300_000)
+
+# The peers count a space beside a Chinese character, which fastbleu by default does not.
+cer = functools.partial(fb.cer, as_is=True)
 
 
 def counts_of(result):
@@ -33,7 +38,7 @@ def fastwer_peer(race, ours, hypotheses, references, count):
     expected = ours(*sliced).score
     return race.peer(
         "fastwer",
-        lambda: fastwer.score(*sliced, char_level=ours is fb.cer),
+        lambda: fastwer.score(*sliced, char_level=ours is cer),
         lambda score: abs(score - expected) < 1e-4,  # it rounds to four decimals
         count / len(hypotheses),
     )
@@ -69,11 +74,11 @@ def test_cer(race, sides):
     count = workload.scaled(8000)
     race(
         "CER, 300k pairs of strings",
-        lambda: fb.cer(*sides).score,
+        lambda: cer(*sides).score,
         reads=sides,
         peers=[
-            jiwer_peer(race, fb.cer, jiwer.process_characters, *sides, count, 100),
-            fastwer_peer(race, fb.cer, *sides, count),
+            jiwer_peer(race, cer, jiwer.process_characters, *sides, count, 100),
+            fastwer_peer(race, cer, *sides, count),
         ],
     )
 
@@ -82,12 +87,12 @@ def test_cer_of_one_recording(race, sides):
     whole = [[" ".join(side[: workload.scaled(800)])] for side in sides]
 
     def ours():
-        return fb.cer(*whole).score
+        return cer(*whole).score
 
     race(
         "CER, 800 sentences as one segment",
         ours,
         reads=whole,
-        peers=[jiwer_peer(race, fb.cer, jiwer.process_characters, *whole, 1)],
+        peers=[jiwer_peer(race, cer, jiwer.process_characters, *whole, 1)],
         extra_megabytes=extra_megabytes(ours),
     )
