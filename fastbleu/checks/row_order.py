@@ -116,9 +116,13 @@ def _probes(count: int, ends_only: bool) -> tuple[Int64s, Int64s, Int64s]:
     """
     runs = min(max(count // _SEGMENTS_FOR_A_RUN, 1), _MOST_RUNS)
     ends = np.array([_RUN, count]) if ends_only else np.arange(1, runs + 1) * count // runs
-    places = np.arange(len(ends) * _RUN)
-    segments = (ends[:, None] + np.arange(-_RUN, 0)).reshape(-1)
-    return segments, np.tile(places, 2), np.append(places, places ^ (_RUN // 2))
+    return (ends[:, None] + np.arange(-_RUN, 0)).reshape(-1), *_pairs_in_runs(len(ends))
+
+
+@functools.cache
+def _pairs_in_runs(runs: int) -> tuple[Int64s, Int64s]:
+    places = np.arange(runs * _RUN)
+    return np.tile(places, 2), np.append(places, places ^ (_RUN // 2))
 
 
 class _Search:

@@ -1,11 +1,11 @@
 """Transcripts whose two sides differ in style, so that an error rate would count right words."""
 
-import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
 
 from fastbleu.checks.findings import Caveat, Fault, Finding, Repair
 from fastbleu.checks.sample import Sample
+from fastbleu.checks.writing import may_be_unspaced
 from fastbleu.errors import Hint, Option, quoted
 from fastbleu.tokenizers.rules import UNSPACED
 from fastbleu.tokenizers.transcripts import Transcript, TranscriptCharacters
@@ -110,7 +110,7 @@ def _other_apostrophe(sample: Sample) -> Iterator[tuple[str, Level]]:
     if "’" not in sample.text or "'" not in sample.text:
         return
     ours, theirs = (
-        set(re.findall(r"(?<=\w)['’](?=\w)", " ".join(one.rows))) for one in sample.sides
+        set(re.findall(r"['’](?<=\w.)(?=\w)", " ".join(one.rows))) for one in sample.sides
     )
     if len(ours) == len(theirs) == 1 and ours != theirs:
         problem = f"an apostrophe is {min(ours)} in the hypotheses and {min(theirs)}"
@@ -133,30 +133,56 @@ def _verdict(sample: Sample, levels: Sequence[Level]) -> type[Finding] | None:
     """By whether the sides say much the same, and how many more words match once they are level."""
 
     def level(text: str) -> str:
-        return functools.reduce(lambda text, step: step(text), levels, text)
+        for step in levels:
+            text = step(text)
+        return text
 
-    gained, wrong, right, words = 0.0, 0.0, 0, 0.0
-    for hypothesis, references in sample.segments:
-        texts = hypothesis, " ".join(references)
-        plain = [_words(_straight(_without_marks(text.lower()))) for text in texts]
-        right, words = right + len(plain[0] & plain[1]), words + len(plain[1]) / len(references)
-        ours, theirs = map(_words, texts)
-        extra_marks = sum(not level(word).strip() for word in ours - theirs)
-        wrong += (len(theirs - ours) + extra_marks) / len(references)
-        if _are_alike(hypothesis, references, len(plain[0] & plain[1])):
-            levelled, pieces = _words(level(hypothesis)), map(level, theirs - ours)
-            mended = sum(levelled.issuperset(piece.split()) for piece in pieces)
-            gained += (mended + extra_marks) / len(references)
+    segments = sample.segments
+    gained = sum(_gain(*segment, level) for segment in segments)
     # One capital or one stop may be all that a single sentence has.
-    fewest = 1 if str.upper in levels or _straight in levels else 2
-    if gained < max(fewest, _COSTLY_SHARE * words) or right < max(_RIGHT_SHARE * words, 1):
+    if gained < (1 if str.upper in levels or _straight in levels else 2):
+        return None
+    right, words = 0, 0.0
+    for hypothesis, references in segments:
+        ours, theirs = _plain_words(hypothesis), _plain_words(" ".join(references))
+        right, words = right + len(ours & theirs), words + len(theirs) / len(references)
+        if gained < _COSTLY_SHARE * words:
+            return None
+    if right < max(_RIGHT_SHARE * words, 1):
         return None
     rows, notable = len(sample.hypotheses.rows), min(_NOTABLE_SHARE * words, _NOTABLE_WORDS)
     if rows >= _MANY_ROWS or words >= _MANY_WORDS or gained >= _GLARING_SHARE * words:
         return OtherStyle
+    wrong = sum(_errors(*segment, level) for segment in segments)
     if gained >= max(_MAIN_CAUSE * wrong, notable):
         return OtherStyle
     return PerhapsOtherStyle if rows > _FEW_ROWS and gained >= notable else None
+
+
+def _gain(hypothesis: str, references: list[str], level: Level) -> float:
+    """How many errors in a segment go once its sides are level."""
+    texts = hypothesis, " ".join(references)
+    if tuple(map(level, texts)) == texts:
+        return 0
+    if not _are_alike(hypothesis, references, len(set.intersection(*map(_plain_words, texts)))):
+        return 0
+    ours, theirs = map(_words, texts)
+    levelled, pieces = _words(level(hypothesis)), map(level, theirs - ours)
+    mended = sum(levelled.issuperset(piece.split()) for piece in pieces)
+    return (mended + _marks_in(ours - theirs, level)) / len(references)
+
+
+def _errors(hypothesis: str, references: list[str], level: Level) -> float:
+    ours, theirs = _words(hypothesis), _words(" ".join(references))
+    return (len(theirs - ours) + _marks_in(ours - theirs, level)) / len(references)
+
+
+def _marks_in(words: set[str], level: Level) -> int:
+    return sum(not level(word).strip() for word in words)
+
+
+def _plain_words(text: str) -> set[str]:
+    return _words(_straight(_without_marks(text.lower())))
 
 
 def _are_alike(hypothesis: str, references: list[str], shared_words: int) -> bool:
@@ -166,9 +192,9 @@ def _are_alike(hypothesis: str, references: list[str], shared_words: int) -> boo
 
 
 def _words(text: str) -> set[str]:
-    return set(
-        text.split() if text.isascii() else re.findall(f"[{_UNSPACED}]|[^\\s{_UNSPACED}]+", text)
-    )
+    if text.isascii() or not may_be_unspaced(text):
+        return set(text.split())
+    return set(re.findall(f"[{_UNSPACED}]|[^\\s{_UNSPACED}]+", text))
 
 
 def _without_marks(text: str) -> str:
