@@ -32,7 +32,7 @@ def test_a_million_lines(race):
         lambda: printed("fastbleu", *files),
         reads=files,
         peers=[
-            sacrebleu_peer(race, fb.BLEU(), sacrebleu.BLEU, hypotheses, [references], 40_000, 150)
+            sacrebleu_peer(race, fb.BLEU(), sacrebleu.BLEU, hypotheses, [references], 20_000, 150)
         ],
     )
 

@@ -16,9 +16,9 @@ from benchmarks.measures import sacrebleu_peer
 @pytest.mark.parametrize(
     ("title", "corpus", "count", "options", "sliced", "target"),
     [
-        ("TER, 200,000 pairs of strings", workload.pairs, 200_000, {}, 1000, 1500),
-        ("TER, the same, `normalized`", workload.pairs, 200_000, {"normalized": True}, 500, 750),
-        ("TER, 20,000 paragraphs", lambda count: paragraphs(count, 2, 4), 20_000, {}, 60, 750),
+        ("TER, 200,000 pairs of strings", workload.pairs, 200_000, {}, 600, 1500),
+        ("TER, the same, `normalized`", workload.pairs, 200_000, {"normalized": True}, 300, 750),
+        ("TER, 20,000 paragraphs", lambda count: paragraphs(count, 2, 4), 20_000, {}, 40, 750),
     ],
     ids=["sentences", "normalized", "paragraphs"],
 )
@@ -54,7 +54,7 @@ def test_three_metrics_on_one_test_set(race):
         command += ["-m", "bleu", "chrf", "ter"]
         return subprocess.run(command, capture_output=True, check=True, text=True).stdout
 
-    count, sliced = len(sides[0]), workload.scaled(60, least=10)
+    count, sliced = len(sides[0]), workload.scaled(40, least=10)
     whole, sample = files_of(count), files_of(sliced)
     one_word = workload.write_lines("ter-one-word.txt", ["word"])
     peer = race.peer(

@@ -23,21 +23,21 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:nltk")
 
 def test_bleu_of_strings(race):
     hypotheses, references = workload.pairs(MILLION)
-    count = workload.scaled(100_000)
+    count = workload.scaled(50_000)
     sliced = hypotheses[:count], [[text] for text in references[:count]]
     expected = fb.bleu(*sliced)
 
     def ours(workers=None):
         return fb.bleu(hypotheses, references, workers=workers).score
 
-    with mojo_peers(race, "bleu", hypotheses, references, 40_000) as mojo:
+    with mojo_peers(race, "bleu", hypotheses, references, 20_000) as mojo:
         race(
             "BLEU, 1M pairs of strings",
             ours,
             reads=[hypotheses, references],
             peers=[
                 sacrebleu_peer(
-                    race, fb.BLEU(), sacrebleu.BLEU, hypotheses, [references], 40_000, 200
+                    race, fb.BLEU(), sacrebleu.BLEU, hypotheses, [references], 20_000, 200
                 ),
                 race.peer(
                     "bleuscore",
@@ -192,7 +192,7 @@ def test_bleu_off_the_main_workload(race, title, make, count, options):
         lambda: fb.bleu(hypotheses, references, **options).score,
         reads=[hypotheses, *streams],
         peers=[
-            sacrebleu_peer(race, fb.BLEU(**options), theirs, hypotheses, streams, count // 20, 100)
+            sacrebleu_peer(race, fb.BLEU(**options), theirs, hypotheses, streams, count // 40, 100)
         ],
     )
 
@@ -202,13 +202,13 @@ def test_chrf(race, word_order, target):
     hypotheses, references = workload.pairs(workload.scaled(200_000))
     ours = fb.ChrF(word_order=word_order)
     theirs = functools.partial(sacrebleu.CHRF, word_order=word_order)
-    with mojo_peers(race, "chrf", hypotheses, references, 40_000) as mojo:
+    with mojo_peers(race, "chrf", hypotheses, references, 20_000) as mojo:
         race(
             f"chrF{'+' * word_order}, 200,000 pairs",
             lambda: fb.chrf(hypotheses, references, word_order=word_order).score,
             reads=[hypotheses, references],
             peers=[
-                sacrebleu_peer(race, ours, theirs, hypotheses, [references], 10_000, target),
+                sacrebleu_peer(race, ours, theirs, hypotheses, [references], 6000, target),
                 *(mojo if word_order == 0 else []),
             ],
         )

@@ -57,7 +57,8 @@ def _suited(unit: Unit, writing: Writing) -> Option:
 
 def lost_marks(sample: Sample) -> Finding | None:
     """Whisper's normalizers keep no combining mark, which in many scripts is a vowel."""
-    if not any(step.label.startswith("whisper") for step in sample.units[0].clean):
+    steps = sample.units[0].clean
+    if not steps or not any(step.label.startswith("whisper") for step in steps):
         return None
     text = " ".join(row[:_LOOKED_AT] for row in sample.uncleaned_references)
     if text.isascii():
