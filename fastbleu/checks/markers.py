@@ -98,7 +98,9 @@ def language_tag(sample: Sample) -> Finding | None:
     if "_" not in sample.text and "<<" not in sample.text:
         return None
     for side in sample.sides:
-        rows = enumerate(side.rows)
+        rows = [(row, text) for row, text in enumerate(side.rows) if "_" in text or "<<" in text]
+        if 2 * len(rows) <= len(side.rows):
+            continue
         tags = [(row, tag[1]) for row, text in rows if (tag := re.match(_LANGUAGE, text))]
         if 2 * len(tags) > len(side.rows):
             return Markers(

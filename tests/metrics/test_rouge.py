@@ -135,8 +135,8 @@ def test_a_marker_is_a_line_feed(marker, tokenize):
 
 
 def test_variants_scored_together_tokenize_once(monkeypatch):
-    cuts, cut = [], RougeWords.cut
-    monkeypatch.setattr(RougeWords, "cut", lambda *given: cuts.append(given) or cut(*given))
+    cuts, cut = [], RougeWords.cut_text
+    monkeypatch.setattr(RougeWords, "cut_text", lambda *given: cuts.append(given) or cut(*given))
     fb.score(["a b"], ["b a"], [fb.ROUGE(variant=variant, stem=True) for variant in VARIANTS])
     assert len(cuts) == 2
 
