@@ -77,8 +77,8 @@ def run_sh(block):
     for line in block.replace("\\\n", " ").splitlines():
         if line.startswith("pip install "):
             check_requirements(shlex.split(line, comments=True)[2:])
-        elif line.startswith("scripts/"):
-            assert os.access(ROOT / line.split()[0], os.X_OK), f"{line} is no script"
+        elif called := re.match(r"(?:\w+=\S+ )*(scripts/\S+)", line):
+            assert os.access(ROOT / called[1], os.X_OK), f"{line} is no script"
         elif "://" not in block:
             script.append(line)
         elif line.startswith("fastbleu "):
