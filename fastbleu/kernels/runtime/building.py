@@ -1,6 +1,5 @@
 """Every kernel compiled ahead of its use, on every core: for this machine, or for a wheel."""
 
-import importlib
 import multiprocessing
 import signal
 from collections.abc import Callable, Iterator
@@ -39,10 +38,11 @@ def build_portable(folder: Path, workers: int) -> None:
 
 def _constants() -> Iterator[tuple[str, cache.Entry]]:
     """The integers that callers may read of kernel modules, which would otherwise import Numba."""
-    for module in {kernel.source().__module__ for kernel in jit.KERNELS}:
-        for name, value in vars(importlib.import_module(module)).items():
+    for module in jit.every_module():
+        stem = module.__name__.rpartition(".")[2]
+        for name, value in vars(module).items():
             if type(value) is int and not name.startswith("_"):
-                yield f"{module.rpartition('.')[2]}.{name}", cache.Entry({"constant": value})
+                yield f"{stem}.{name}", cache.Entry({"constant": value})
 
 
 def _for_each(work: Callable[[str], None], names: list[str], workers: int) -> None:

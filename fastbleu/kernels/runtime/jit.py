@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 from collections.abc import Callable
+from types import ModuleType
 from typing import Annotated, Any, ParamSpec, TypeVar, cast
 
 import numba
@@ -49,9 +50,13 @@ ZERO = cast(int, np.int64(0))
 KERNELS: list[Kernel[..., Any]] = []
 
 
+def every_module() -> list[ModuleType]:
+    found = (one.name for one in pkgutil.iter_modules(kernels.__path__) if not one.ispkg)
+    return [importlib.import_module(f"{kernels.__name__}.{name}") for name in found]
+
+
 def every_kernel() -> list[Kernel[..., Any]]:
-    for module in pkgutil.iter_modules(kernels.__path__):
-        importlib.import_module(f"{kernels.__name__}.{module.name}")
+    every_module()
     return KERNELS
 
 
