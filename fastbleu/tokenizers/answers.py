@@ -33,7 +33,8 @@ class AnswerWords(Unit):
             delete = kernels.answers.delete_bytes
             texts = rewritten(lowercased(texts), delete, rules.punctuation_bytes())
             texts = NO_PUNCT(texts) if self.mixed else texts
-            in_words = _word_characters(ascii_only=bool(texts.data.max() < 0x80))
+            written = texts.data[: texts.ends.max(initial=0)]
+            in_words = _word_characters(ascii_only=bool(written.max(initial=0) < 0x80))
             kernels.answers.blank_articles(texts.starts, texts.ends, in_words, texts.data)
         return split_by(texts, rules.mixed_at_spaces() if self.mixed else rules.BUILT_IN["none"]())
 
