@@ -37,7 +37,6 @@ from fastbleu.parallel import ordered_map, progress_bar
 from fastbleu.readers.align.aligned import Segments, chunks_of_files
 from fastbleu.readers.formats.sources import sources_of
 from fastbleu.readers.io.blocks import note_absent
-from fastbleu.readers.io.cells import without_subwords
 from fastbleu.readers.io.locations import STDIN
 from fastbleu.reports.alignment import ErrorSummary, alignment_text
 from fastbleu.reports.colour import Paint
@@ -45,6 +44,7 @@ from fastbleu.reports.error_summary import summaries_csv, summaries_json, summar
 from fastbleu.reports.explanation import explanation_text
 from fastbleu.text.alternatives import no_choice
 from fastbleu.text.texts import Texts
+from fastbleu.tokenizers.cleaning import SUBWORD_STEPS
 
 Outcome = TypeVar("Outcome")
 
@@ -215,7 +215,7 @@ def _typed(args: argparse.Namespace, review: Review[Any]) -> Segments:
             "with --line N for one of its lines"
         )
     if args.remove_bpe:
-        texts = without_subwords(Texts.of(texts), args.remove_bpe).strings()
+        texts = SUBWORD_STEPS[args.remove_bpe](Texts.of(texts)).strings()
     references = [text for text in texts[1:] if text.strip() or args.blank_ref != "missing"]
     return Segments(review.admit(align(texts[:1], [references])), {}, [])
 

@@ -13,10 +13,11 @@ from fastbleu.errors import InputError
 from fastbleu.readers.formats.base import Source
 from fastbleu.readers.formats.spotting import check_plain
 from fastbleu.readers.io.blocks import Block, Blocks, Cursor, held_blocks
-from fastbleu.readers.io.cells import Cells, without_subwords
+from fastbleu.readers.io.cells import Cells
 from fastbleu.readers.io.line_reader import Lines
 from fastbleu.readers.io.locations import STDIN
 from fastbleu.readers.io.parsed import Parsed
+from fastbleu.tokenizers.cleaning import SUBWORD_STEPS
 
 # With very many files, a chunk grows so that each still supplies a worthwhile block.
 _MOST_SHARES = 16
@@ -92,7 +93,7 @@ def finished(source: Source, parse: Callable[[Any], Parsed], rows: Any) -> Parse
         parsed.absent = np.zeros(len(parsed), np.bool_)
     if marks := reading.remove_bpe:
         parsed = parsed.with_columns(
-            [Cells(without_subwords(cells.texts, marks), cells.counts) for cells in parsed.columns]
+            [Cells(SUBWORD_STEPS[marks](cells.texts), cells.counts) for cells in parsed.columns]
         )
     if reading.blank_ref == "missing":
         parsed.references = [cells.without_blanks() for cells in parsed.references]

@@ -8,7 +8,6 @@ import numpy as np
 from fastbleu import kernels
 from fastbleu.arrays import Array, Bytes, Int64s, offsets_of, ranges
 from fastbleu.text.texts import Texts
-from fastbleu.tokenizers.cleaning import SUBWORD_STEPS
 from fastbleu.tokenizers.units import without_trailing_whitespace
 
 
@@ -112,10 +111,6 @@ def last_filled(texts: Texts) -> int:
     """How many rows there are up to the last that is not blank."""
     filled = np.flatnonzero(without_trailing_whitespace(texts).sizes)
     return int(filled[-1]) + 1 if len(filled) else 0
-
-
-def without_subwords(texts: Texts, marks: str) -> Texts:
-    return SUBWORD_STEPS[marks](texts)
 
 
 def whole_numbers(ids: Texts) -> Int64s:

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import fastbleu as fb
 from fastbleu import parallel
-from fastbleu.readers.io.cells import without_subwords
 from fastbleu.text.texts import Texts
+from fastbleu.tokenizers.cleaning import SUBWORD_STEPS
 from tests.support.files import (
     HYPOTHESES,
     REFERENCES,
@@ -209,8 +209,8 @@ def test_subwords_are_joined_as_fairseq_joins_them(texts):
         text.replace(" ", "").replace("▁", " ").strip() if "▁" in text else text.rstrip()
         for text in texts
     ]
-    assert without_subwords(Texts.of(texts), "@@").strings() == bpe
-    assert without_subwords(Texts.of(texts), "sentencepiece").strings() == pieces
+    assert SUBWORD_STEPS["@@"](Texts.of(texts)).strings() == bpe
+    assert SUBWORD_STEPS["sentencepiece"](Texts.of(texts)).strings() == pieces
 
 
 @pytest.mark.parametrize("marks", ["@@", "sentencepiece"])
