@@ -10,7 +10,6 @@ from collections.abc import Callable
 import numpy as np
 
 from fastbleu.kernels import SLACK
-from fastbleu.kernels.runtime.carries import top_bits
 from fastbleu.kernels.runtime.intrinsics import (
     bit_count,
     clear_lanes,
@@ -68,18 +67,17 @@ def _counter_within_two(lanes: int) -> Callable[..., None]:
 
     @inline
     def count(hypothesis: Int32s, reference: Int32s, length: int, counts: Int64sOut) -> None:
-        one = splat(1, np.uint64, lanes)
         low = high = zero = splat(0, np.uint64, lanes)
-        unused_low = zero - one
+        unused_low = zero - 1
         unused_high = splat(low_bits(length - _WINDOW), np.uint64, lanes)
         for token in hypothesis:
             same_low = splat(equal(load(reference, 0, _WINDOW), token), np.uint64, lanes)
             same_high = splat(equal(load(reference, _WINDOW, _WINDOW), token), np.uint64, lanes)
-            high = same_high & shift_lanes(high + high + top_bits(low), -1)
+            high = same_high & shift_lanes(high + high + (low >> _WINDOW - 1), -1)
             low = same_low & shift_lanes(low + low, -1)
             free_low, free_high = low & unused_low, high & unused_high
             unused_low = unused_low ^ free_low & (zero - free_low)
-            high_if_no_low = free_high & (top_bits(free_low | zero - free_low) - one)
+            high_if_no_low = free_high & ((free_low | zero - free_low) >> _WINDOW - 1) - 1
             unused_high = unused_high ^ high_if_no_low & (zero - free_high)
         for order in range(len(counts)):
             left = bit_count(lane(unused_low, order)) + bit_count(lane(unused_high, order))
@@ -136,7 +134,7 @@ def _take_counts(found: BytesOut, length: int, counts: TableOut, row: int) -> No
 def _is_fit(ids: Int32s, starts: Int64s, lengths: Int64s, row: int) -> bool:
     """Whether a row has slack and no negative id. A later row is fetched while this one counts."""
     ahead = starts[min(row + _ROWS_AHEAD, len(starts) - 1)]
-    for offset in range(0, _HALF_WINDOW + 1, _IDS_IN_A_CACHE_LINE):
+    for offset in range(0, _WINDOW + 1, _IDS_IN_A_CACHE_LINE):
         prefetch(ids, ahead + offset)
     start, length = starts[row], lengths[row]
     if start + length + SLACK > len(ids):

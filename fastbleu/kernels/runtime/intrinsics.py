@@ -183,16 +183,46 @@ def having(typing: Any, vector: Any, bits: Any) -> Any:
     return types.uint64(vector, types.int64), code
 
 
+def _chosen(builder: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    lanes = chosen.type.count
+    bits = builder.trunc(mask, ir.IntType(lanes))
+    return builder.select(
+        builder.bitcast(bits, ir.VectorType(ir.IntType(1), lanes)), chosen, otherwise
+    )
+
+
+@operation
+def choose(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    """The lanes of `chosen` where a mask has a bit, and elsewhere those of `otherwise`."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _chosen(builder, *args)
+
+    return chosen(types.uint64, chosen, chosen), code
+
+
 @operation
 def clear_lanes(typing: Any, vector: Any, mask: Any) -> Any:
     """The vector with zero in the lanes of a mask."""
 
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.trunc(args[1], ir.IntType(vector.lanes))
-        flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), vector.lanes))
-        return builder.select(flags, vector.llvm(None), args[0])
+        return _chosen(builder, args[1], vector.llvm(None), args[0])
 
     return vector(vector, types.uint64), code
+
+
+@operation
+def pick_bytes(typing: Any, vector: Any, places: Any) -> Any:
+    """The bytes of a vector at these places. For 16 bytes, LLVM makes this one instruction."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        source, picked = builder.bitcast(args[0], places.llvm), places.llvm(None)
+        for index in map(_INT32, range(places.lanes)):
+            byte = builder.extract_element(source, builder.extract_element(args[1], index))
+            picked = builder.insert_element(picked, byte, index)
+        return picked
+
+    return places(vector, places), code
 
 
 @operation
@@ -220,16 +250,24 @@ def shift_lanes(typing: Any, vector: Any, first: Any) -> Any:
 
 
 def _define_lanewise(python_operator: Callable[..., Any], instruction: str) -> None:
-    """As one instruction in place: an `overload` would be compiled apart for each vector type."""
+    """Between two vectors, or a vector and an integer that stands for every lane.
+
+    It is one instruction in place: an `overload` would be compiled apart for each vector type.
+    """
 
     def typer(left: Any, right: Any) -> Any:
-        return left if isinstance(left, Vector) and left == right else None
+        fits = left == right or isinstance(right, types.Integer)
+        return left if isinstance(left, Vector) and fits else None
 
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return getattr(builder, instruction)(*args)
+        (vector, other), (left, right) = signature.args, args
+        if other != vector:
+            right = _splat(builder, vector, context.cast(builder, right, other, types.int64))
+        return getattr(builder, instruction)(left, right)
 
     type_callable(python_operator)(lambda context: typer)
     lower_builtin(python_operator, Vector, Vector)(code)
+    lower_builtin(python_operator, Vector, types.Integer)(code)
 
 
 _define_lanewise(operator.and_, "and_")
@@ -237,6 +275,8 @@ _define_lanewise(operator.or_, "or_")
 _define_lanewise(operator.xor, "xor")
 _define_lanewise(operator.add, "add")
 _define_lanewise(operator.sub, "sub")
+_define_lanewise(operator.lshift, "shl")
+_define_lanewise(operator.rshift, "lshr")
 
 
 def _bit_operation(result: Any, emit: Callable[[Any, Any], Any]) -> Callable[..., Any]:
