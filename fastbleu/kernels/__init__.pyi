@@ -12,6 +12,7 @@ from fastbleu.kernels import cider as cider
 from fastbleu.kernels import compounds as compounds
 from fastbleu.kernels import deletion as deletion
 from fastbleu.kernels import edits as edits
+from fastbleu.kernels import fingerprints as fingerprints
 from fastbleu.kernels import fscore as fscore
 from fastbleu.kernels import groups as groups
 from fastbleu.kernels import interning as interning

@@ -34,11 +34,20 @@ def _hash(text: Bytes, start: int, length: int, multiplier: int) -> int:
 
 
 @inline
-def _same(left: Bytes, left_start: int, right: Bytes, right_start: int, length: int) -> bool:
+def same_bytes(left: Bytes, left_start: int, right: Bytes, right_start: int, length: int) -> bool:
     offset = 0
     while offset < length and left[left_start + offset] == right[right_start + offset]:
         offset += 1
     return offset == length
+
+
+@inline
+def surely_same(text: Bytes, start: int, length: int, known: Words, other: int) -> bool:
+    """Compare a token with a known one, with no branch. A long one needs `same_bytes` instead."""
+    known_text, known_starts, known_ends = known
+    other_start, other_end = known_starts[np.uint64(other)], known_ends[np.uint64(other)]
+    same = equal(load(text, start, _COMPARED), load(known_text, other_start, _COMPARED))
+    return not min(lowest_bit(~same) - length, 0) | other_end - other_start - length
 
 
 @inline
@@ -48,21 +57,17 @@ def _find(
     """The slot that holds this token or is free for it, and the token's id there or -1."""
     known_text, known_starts, known_ends = known
     slot = _hash(text, start, length, multiplier)
-    opening = load(text, start, _COMPARED)
     while True:
         slot &= len(slots) - 1
         entry = np.int64(slots[np.uint64(slot)])
         live = np.int64(first - 1 - entry) >> 63  # all ones, or 0 for a stale entry
-        other = np.uint64(entry & live)
-        other_start = known_starts[other]
-        agreeing = lowest_bit(~equal(opening, load(known_text, other_start, _COMPARED)))
-        different = min(agreeing - length, 0) | known_ends[other] - other_start - length
-        if not different & live:
+        other = int(entry & live)
+        if surely_same(text, start, length, known, other) | (live == 0):
             return slot, int(entry | ~live)
         if (
             length > _COMPARED
-            and known_ends[other] - other_start == length
-            and _same(text, start, known_text, other_start, length)
+            and known_ends[other] - known_starts[other] == length
+            and same_bytes(text, start, known_text, known_starts[other], length)
         ):
             return slot, int(entry)
         slot += 1

@@ -13,6 +13,9 @@ HASH_MULTIPLIER = 0x1E3779B97F4A7C15
 # Most segments fill a fraction of a table this large, and it still fits the first-level cache.
 _SPARSE_SLOTS = 4096
 
+# Tokens that are given their fingerprints together.
+_BATCH = 256
+
 
 def empty_slots(entries: int) -> Int32s:
     """A hash table that stays at most half full."""
@@ -23,30 +26,15 @@ def empty_slots(entries: int) -> Int32s:
 
 def intern(hypotheses: Spans, references: Spans, groups: Int64s) -> tuple[Sequences, Sequences]:
     """Ids under which a segment's equal tokens are equal; -1 for those its references lack."""
-    tokens = len(references.starts)
-    reference_ids = np.empty(tokens + SLACK, np.int32)
-    hypothesis_ids = np.empty(len(hypotheses.starts) + SLACK, np.int32)
-    if tokens:
-        offsets = references.offsets[groups]
-        if tokens > _SPARSE_SLOTS // 4:
-            tokens = max(int(np.diff(offsets).max()), _SPARSE_SLOTS // 4)
-        kernels.interning.intern_words(
-            references.text,
-            references.starts,
-            references.ends,
-            offsets,
-            *hypotheses,
-            HASH_MULTIPLIER,
-            empty_slots(tokens),
-            reference_ids,
-            hypothesis_ids,
-        )
-    else:
-        hypothesis_ids.fill(-1)
-    return (
-        Sequences(hypothesis_ids, hypotheses.offsets),
-        Sequences(reference_ids, references.offsets),
-    )
+    ours = np.empty(len(hypotheses.starts) + SLACK, np.int32)
+    theirs = np.empty(len(references.starts) + SLACK, np.int32)
+    offsets = references.offsets[groups]
+    sides = *references[:3], offsets, *hypotheses, HASH_MULTIPLIER
+    scratch = np.empty(_BATCH, np.int64), np.empty(len(ours) + len(theirs), np.uint16)
+    if not kernels.fingerprints.intern_words(*sides, *scratch, theirs, ours):
+        slots = empty_slots(max(int(np.diff(offsets).max()), _SPARSE_SLOTS // 4))
+        kernels.interning.intern_words(*sides, slots, theirs, ours)
+    return Sequences(ours, hypotheses.offsets), Sequences(theirs, references.offsets)
 
 
 def first_occurrences(spans: Spans) -> Sequences:
