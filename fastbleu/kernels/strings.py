@@ -9,10 +9,13 @@ import numpy as np
 
 from fastbleu.kernels.runtime.intrinsics import (
     array_at,
+    bit_count,
+    choose,
     convert,
     copy_bytes,
     having,
     load,
+    pick_bytes,
     prefetch,
     store,
     string_storage,
@@ -32,7 +35,17 @@ from fastbleu.kernels.utf8 import encode
 
 # CPython's four layouts, numbered by the most UTF-8 bytes that one of their characters needs.
 _ASCII, _LATIN1, UCS2, _UCS4 = 1, 2, 3, 4
-_RUN = 16
+
+# A run of characters below U+0800 is first written with two bytes for each. For each mask of
+# those that need both, this table has the places of the bytes that are used.
+_RUN, _RUN_BYTES = 8, 16
+_USED_BYTES = np.array(
+    [
+        sorted(range(_RUN_BYTES), key=lambda place: place & ~wide >> place // 2 & 1)
+        for wide in range(1 << _RUN)
+    ],
+    np.uint8,
+)
 
 # Strings lie scattered, so each is a cache miss unless it is asked for this many rows early.
 _ROWS_AHEAD = 16
@@ -80,43 +93,22 @@ def encoded_size_bound(places: Table) -> int:
 
 
 @inline
-def _encode_short(code: int, data: BytesOut, size: int) -> int:
-    """`encode` below U+0800, without the branch that Cyrillic or Greek would mispredict."""
-    wide = (0x7F - code) >> 63
-    data[np.uint64(size + 1)] = 0x80 | code & 0x3F
-    data[np.uint64(size)] = code ^ wide & (code ^ (0xC0 | code >> 6))
-    return 1 - wide
-
-
-@inline
-def _code_at(characters: Any, position: int) -> int:
-    return int(np.int64(characters[np.uint64(position)]))
-
-
-@inline
 def transcode(characters: Any, data: BytesOut, size: int) -> int:
-    """Append code points as UTF-8, a run at a time, and return the new size."""
-    whole_runs = len(characters) // _RUN * _RUN
+    """Append code points as UTF-8, and return the new size. `data` has two bytes for each."""
+    whole_runs = len(characters) & -_RUN
     for start in range(0, whole_runs, _RUN):
         run = load(characters, start, _RUN)
-        if not having(run, ~0x7F):
-            store(data, size, convert(run, np.uint8))
-            size += _RUN
-        elif not having(run, ~0x7FF):
-            for offset in range(_RUN):
-                size += _encode_short(_code_at(characters, start + offset), data, size)
+        if having(run, ~0x7FF):
+            for code in characters[start : start + _RUN]:
+                size += encode(code, data, size)
         else:
-            for offset in range(_RUN):
-                size += encode(_code_at(characters, start + offset), data, size)
-    if whole_runs:
-        # The last run overlaps the one before, whose end it writes again if all of it is ASCII.
-        run, rest = load(characters, len(characters) - _RUN, _RUN), len(characters) - whole_runs
-        if not having(run, ~0x7F):
-            store(data, size + rest - _RUN, convert(run, np.uint8))
-            return size + rest
-    for position in range(whole_runs, len(characters)):
-        code = _code_at(characters, position)
-        size += _encode_short(code, data, size) if code < 0x800 else encode(code, data, size)
+            codes = convert(run, np.uint16)
+            wide = having(codes, ~0x7F)
+            pairs = choose(wide, (codes >> 6 | codes << 8) & 0x3F1F | 0x80C0, codes)
+            store(data, size, pick_bytes(pairs, load(_USED_BYTES[wide], 0, _RUN_BYTES)))
+            size += _RUN + bit_count(wide)
+    for code in characters[whole_runs:]:
+        size += encode(code, data, size)
     return size
 
 

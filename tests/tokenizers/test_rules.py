@@ -57,6 +57,13 @@ def test_strings_become_their_utf8_and_lose_trailing_whitespace(strings):
     assert without_trailing_whitespace(texts).strings() == [text.rstrip() for text in strings]
 
 
+@pytest.mark.parametrize("wide", ["\x80", "\xff", "\u0100", "\u07ff", "\u0800", "\U00010000"])
+def test_every_mix_of_narrow_and_wide_characters_becomes_its_utf8(wide):
+    for length in (7, 8, 9):
+        strings = list(map("".join, itertools.product(["\x7f", wide], repeat=length)))
+        assert Texts.of(strings).data.tobytes() == "".join(strings).encode()
+
+
 @pytest.mark.parametrize("output", [str.split, lambda text: " ".join(text.split())])
 def test_a_callable_returns_a_list_or_a_spaced_string(output):
     result = fb.bleu(["a, b c d e"], ["a, b c x e"], tokenize=output)
