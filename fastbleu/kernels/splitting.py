@@ -21,6 +21,7 @@ from fastbleu.kernels.character_classes import (
 )
 from fastbleu.kernels.runtime.intrinsics import (
     bit_count,
+    convert,
     copy_bytes,
     equal,
     having,
@@ -28,7 +29,6 @@ from fastbleu.kernels.runtime.intrinsics import (
     low_bits,
     lowest_bit,
     replace_from,
-    shift_lanes,
     splat,
     store,
     without_lowest_bit,
@@ -48,6 +48,11 @@ from fastbleu.kernels.utf8 import class_of, decode
 
 _BLOCK, _TWO_BLOCKS = 64, 128
 _AMPERSAND, _LESS_THAN, _LINE_FEED, _BLANK, _LETTER_S = b"&<\n s"
+
+# For each byte, the places of the bits that are set, and then the others.
+_BITS_OF = np.array(
+    [sorted(range(8), key=lambda bit: ~byte >> bit & 1) for byte in range(256)], np.uint8
+)
 
 
 @inline
@@ -154,22 +159,16 @@ def pack(
 
 
 @inline
-def _classify_bytes(text: Bytes, size: int, table: Bytes, classes: BytesOut) -> None:
-    """Look up at least two blocks of bytes.
+def _classify_bytes(text: Bytes, size: int, ranges: Bytes, classes: BytesOut) -> None:
+    """Classify at least two blocks of bytes.
 
-    A table changes its class in few places, so comparing many bytes with each of those at once is
-    faster than looking them up one by one.
+    There are few ranges, so comparing many bytes with each at once is faster than looking them up.
     """
     for whole in range(0, size, _TWO_BLOCKS):
         start = min(whole, size - _TWO_BLOCKS)
-        here, found = load(text, start, _TWO_BLOCKS), splat(table[0], np.uint8, _TWO_BLOCKS)
-        for quarter in range(0, 256, _BLOCK):
-            entries = load(table, quarter, _BLOCK)
-            changes = ~equal(entries, shift_lanes(entries, table[max(quarter - 1, 0)]))
-            while changes:
-                byte = np.uint64(quarter + lowest_bit(changes))
-                changes = without_lowest_bit(changes)
-                found = replace_from(found, here, byte, table[byte])
+        found = here = load(text, start, _TWO_BLOCKS)
+        for index in range(len(ranges) // 2):
+            found = replace_from(found, here, ranges[2 * index], ranges[2 * index + 1])
         store(classes, start, found)
 
 
@@ -236,22 +235,20 @@ def _cut_possessives(text: Bytes, size: int, classes: BytesOut) -> None:
 
 @inline
 def _append_positions(mask: int, base: int, positions: Int32sOut, count: int) -> int:
-    """Append where a mask's bits are. Writing in whole rounds saves a mispredicted branch."""
-    total = count + bit_count(mask)
-    while count < total:
-        round_ = positions[count:]
-        for slot in range(14):
-            round_[slot] = base + lowest_bit(mask)
-            mask = without_lowest_bit(mask)
-        count += 14
-    return int(total)
+    """Append where a mask's bits are, a byte at a time and with no branch."""
+    bases = splat(base, np.int32, 8)
+    for shift in range(0, _BLOCK, 8):
+        byte = mask >> np.uint64(shift) & np.uint64(0xFF)
+        store(positions, count, bases + convert(load(_BITS_OF[byte], 0, 8), np.int32))
+        bases, count = bases + 8, count + bit_count(byte)
+    return count
 
 
 @kernel
 def split(
     text: Bytes,
     size: int,
-    byte_classes: Bytes,
+    byte_ranges: Bytes,
     character_classes: Bytes,
     classes: BytesOut,
     starts: Int32sOut,
@@ -263,10 +260,15 @@ def split(
     `offsets` comes in as the edges' positions, and goes out as the tokens before each edge.
     The other arrays are as long as `text`.
     """
-    _classify_bytes(text, size + 2 * SLACK, byte_classes, classes)
+    _classify_bytes(text, size + 2 * SLACK, byte_ranges, classes)
     _classify_characters(text, size, character_classes, classes)
-    _apply_digit_rules(size, classes)
-    _cut_possessives(text, size, classes)
+    used = 0
+    for kind in byte_ranges[1::2]:
+        used |= kind
+    if used & DIGIT:
+        _apply_digit_rules(size, classes)
+    if used & APOSTROPHE:
+        _cut_possessives(text, size, classes)
 
     started = ended = row = ZERO
     for block in range(1, size + 1, _BLOCK):

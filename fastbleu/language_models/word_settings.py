@@ -56,7 +56,7 @@ def _rules_for(spaces: bytes) -> rules.Rules:
     classes = np.zeros(256, np.uint8)
     classes[[*spaces, EDGE_BYTE]] = SPACE
     plain = rules.BUILT_IN["none"]()
-    return plain._replace(byte_classes=classes, character_classes=classes[:0x81])
+    return plain._replace(byte_ranges=rules.ranges_of(classes), character_classes=classes[:0x81])
 
 
 def unit_for(tokenize: Tokenizer | None = None, *, training: bool = False, **changes: Any) -> Words:

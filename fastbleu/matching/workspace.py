@@ -67,7 +67,7 @@ class _Workspace:
 
     def matches(self, texts: tuple[str, ...], by: Rules) -> Matches:
         """The result shares nothing that a later call will write to."""
-        byte_classes, classes, strip_start, edits = by
+        byte_ranges, classes, strip_start, edits = by
         text, starts, ends, ids = self._text, self._starts, self._ends, self._ids
         located = self._locate(id(texts), id(str), self._places)
         assert located == len(texts)
@@ -77,7 +77,7 @@ class _Workspace:
             classes, strip_start, edits, text, self._offsets,
         )  # fmt: skip
         self._all_tokens[1] = tokens = self._split(
-            text, size, byte_classes, classes, self._classes, starts, ends, self._offsets
+            text, size, byte_ranges, classes, self._classes, starts, ends, self._offsets
         )
         slots = self._slots[: 4 << tokens.bit_length()]
         slots.fill(-1)

@@ -14,7 +14,7 @@ from fastbleu.errors import Hint, InputError, Option, check_choice
 from fastbleu.kernels.character_classes import ALONE, DECODE, EDGE_BYTE, SPACE
 from fastbleu.text.sequences import Spans
 from fastbleu.text.texts import Strings, Text, Texts
-from fastbleu.tokenizers.rules import Rules
+from fastbleu.tokenizers.rules import Rules, ranges_of
 from fastbleu.tokenizers.sentences import sentence_lines
 from fastbleu.tokenizers.steps import calling_users_code, rewritten
 from fastbleu.tokenizers.units import (
@@ -46,7 +46,7 @@ _BY_CHARACTER = (
 def _ascii_rules() -> Rules:
     classes = np.full(256, SPACE, np.uint8)
     classes[list((string.ascii_lowercase + string.digits).encode())] = 0
-    return Rules(classes, classes, False, _NO_EDITS)
+    return Rules(ranges_of(classes), classes, False, _NO_EDITS)
 
 
 @functools.cache
@@ -61,7 +61,7 @@ def _unicode_rules() -> Rules:
             classes[run.start() : run.end()] = meaning
     byte_classes = classes[:256].copy()
     byte_classes[0x80:0xC0], byte_classes[0xC0:], byte_classes[EDGE_BYTE] = 0, DECODE, SPACE
-    return Rules(byte_classes, classes, False, _NO_EDITS)
+    return Rules(ranges_of(byte_classes), classes, False, _NO_EDITS)
 
 
 BUILT_IN = {"ascii": _ascii_rules, "unicode": _unicode_rules}

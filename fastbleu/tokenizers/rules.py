@@ -77,10 +77,16 @@ _LEADS = [
 class Rules(NamedTuple):
     """The arguments of `kernels.splitting` that differ between tokenizers."""
 
-    byte_classes: Bytes
+    byte_ranges: Bytes  # from `ranges_of`
     character_classes: Bytes
     strip_start: bool
     edits: Bytes
+
+
+def ranges_of(byte_classes: Bytes) -> Bytes:
+    """For each range of bytes that have one class, in order: its first byte, and that class."""
+    firsts = np.flatnonzero(np.diff(byte_classes, prepend=-1))
+    return np.column_stack([firsts, byte_classes[firsts]]).astype(np.uint8).reshape(-1)
 
 
 def _rules(classes: Bytes, edge: int = 0, strip_start: bool = False, edits: bytes = b"") -> Rules:
@@ -91,7 +97,7 @@ def _rules(classes: Bytes, edge: int = 0, strip_start: bool = False, edits: byte
     for lead, first, end in _LEADS:
         byte_classes[lead] = DECODE if (classes[first:end] != classes[-1]).any() else classes[-1]
     byte_classes[EDGE_BYTE] = SPACE | edge
-    return Rules(byte_classes, classes, strip_start, np.frombuffer(edits, np.uint8))
+    return Rules(ranges_of(byte_classes), classes, strip_start, np.frombuffer(edits, np.uint8))
 
 
 def _ascii_classes(size: int) -> Bytes:
