@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from fastbleu.kernels.runtime.intrinsics import convert, equal, having, load, low_bits
+from fastbleu.kernels.runtime.intrinsics import convert, equal, having, highest_bit, load, low_bits
 from fastbleu.kernels.runtime.jit import (
     Int32s,
     Int32sOut,
@@ -25,7 +25,7 @@ from fastbleu.kernels.runtime.jit import (
     kernel,
 )
 
-STRIPE = 64
+STRIPE, _HALF_STRIPE = 64, 32
 
 # RapidFuzz, and so jiwer, halves a pair with this many cells, unless one side is very short.
 MOST_CELLS = 1 << 22
@@ -42,16 +42,29 @@ def _band(rows: int, columns: int, bound: int) -> tuple[int, int]:
     return min(columns - rows, 0) - spare, max(columns - rows, 0) + spare
 
 
+@inline
+def _next_column(
+    rises: np.uint64, falls: np.uint64, same: np.uint64, no_gain: np.uint64, loss: np.uint64
+) -> tuple[np.uint64, np.uint64, np.uint64, np.uint64]:
+    """The next column's rises and falls, and its two words of carries.
+
+    Each column waits for the one before, so the formulas are arranged for the shortest chain.
+    """
+    seeds = (same | loss) & rises
+    runs = seeds + rises
+    no_gains, losses = (runs | (rises | same | loss)) & ~falls, rises & ~runs | seeds
+    level, no_gains_above = same | falls, no_gains + no_gains + no_gain
+    rises, falls = losses + losses + loss | no_gains_above & ~level, level & ~no_gains_above
+    return rises, falls, no_gains, losses
+
+
 def _filler(element: type[np.unsignedinteger[Any]], kept: bool) -> Callable[..., None]:
     """Compares ids as `element`, whose largest value must be none of the rows'."""
     largest = int(np.iinfo(element).max)
 
     @inline
     def fill(rows: Int32s, columns: Int32s, carries: Int64sOut, steps: Int64sOut) -> None:
-        """If `kept`, `steps` gets two words for each column, after two for the left edge.
-
-        Each column waits for the one before, so the formulas are arranged for the shortest chain.
-        """
+        """If `kept`, `steps` gets two words for each column, after two for the left edge."""
         symbols = convert(load(rows, 0, STRIPE), element)
         one, last = np.uint64(1), np.uint64(STRIPE - 1)
         rises, falls = ~np.uint64(0), np.uint64(0)
@@ -62,17 +75,23 @@ def _filler(element: type[np.unsignedinteger[Any]], kept: bool) -> Callable[...,
             no_gain = np.uint64(carries[place]) >> last
             loss = np.uint64(carries[place + one]) >> last
             same = equal(symbols, min(np.uint32(columns[column]), np.uint32(largest)))
-            seeds = (same | loss) & rises
-            runs = seeds + rises
-            no_gains, losses = (runs | (rises | same | loss)) & ~falls, rises & ~runs | seeds
-            carries[place], carries[place + one] = no_gains, losses
-            no_gains, losses = no_gains + no_gains + no_gain, losses + losses + loss
-            level = same | falls
-            rises, falls = losses | no_gains & ~level, level & ~no_gains
+            rises, falls, carries[place], carries[place + one] = _next_column(
+                rises, falls, same, no_gain, loss
+            )
             if kept:
                 steps[place + one + one], steps[place + one + one + one] = rises, falls
 
     return fill
+
+
+@inline
+def _fill_sentence(rows: Int32s, columns: Int32s, steps: Int64sOut) -> None:
+    """`_fill_and_keep` for a whole table of up to half a stripe, which needs no carries."""
+    symbols, zero = load(rows, 0, _HALF_STRIPE), np.uint64(0)
+    steps[0], steps[1] = rises, falls = ~zero, zero
+    for column in range(len(columns)):
+        rises, falls = _next_column(rises, falls, equal(symbols, columns[column]), zero, zero)[:2]
+        steps[np.uint64(2 * column + 2)], steps[np.uint64(2 * column + 3)] = rises, falls
 
 
 def _stripe_filler(kept: bool) -> Callable[..., None]:
@@ -137,32 +156,35 @@ def _align(
     """Hits and deletions. Walking back, a deletion is preferred, and then an insertion."""
     least, most = _band(height, len(hypothesis), bound)
     width = 2 * (min(len(hypothesis), most - least + STRIPE) + 1)
-    for place in range(np.uint64(2 * len(hypothesis))):
-        carries[place] = 0
-    for top in range(0, height, STRIPE):
-        size = min(height - top, STRIPE)
-        left, right = max(top + least, 0), min(top + size + most, len(hypothesis))
-        within, kept = hypothesis[left:right], steps[top // STRIPE * width :]
-        _fill_and_keep(reference[top:], size, within, carries[2 * left :], kept)
+    if height <= _HALF_STRIPE:
+        _fill_sentence(reference, hypothesis, steps)
+    else:
+        carries[: 2 * len(hypothesis)] = 0
+        for top in range(0, height, STRIPE):
+            size = min(height - top, STRIPE)
+            left, right = max(top + least, 0), min(top + size + most, len(hypothesis))
+            within, kept = hypothesis[left:right], steps[top // STRIPE * width :]
+            _fill_and_keep(reference[top:], size, within, carries[2 * left :], kept)
 
-    row, column = height - 1, len(hypothesis) - 1
-    hits = deletions = 0
-    while row >= 0 and column >= 0:
-        top = row & -STRIPE
+    column = len(hypothesis) - 1
+    hits, deletions = 0, height
+    for top in range(height - 1 & -STRIPE, -1, -STRIPE):
         origin = top // STRIPE * width - 2 * max(top + least, 0)
-        while row >= top and column >= 0:
-            place, bit = origin + 2 * column, row & STRIPE - 1
-            if steps[np.uint64(place + 2)] >> bit & 1:
-                deletions += 1
-                row -= 1
-                continue
+        ahead = low_bits(height - top)  # the rows that the walk has not passed
+        while column >= 0:
+            place = origin + 2 * column
+            not_deleted = ~np.uint64(steps[np.uint64(place + 2)]) & ahead
+            if not not_deleted:
+                break
+            bit = highest_bit(not_deleted)
             paired = ~steps[np.uint64(place + 1)] >> bit & 1
-            hits += paired & (reference[np.uint64(row)] == hypothesis[np.uint64(column)])
+            hits += paired & (reference[np.uint64(top + bit)] == hypothesis[np.uint64(column)])
             if len(partners) and paired:
-                partners[column] = first + row
-            row -= paired
+                partners[column] = first + top + bit
+            deletions -= paired
+            ahead = ~np.uint64(0) >> np.uint64(STRIPE - 1 - bit) >> np.uint64(paired)
             column -= 1
-    return hits, deletions + row + 1
+    return hits, deletions
 
 
 @kernel
