@@ -101,9 +101,14 @@ def first_difference(ours: Texts, theirs: Texts) -> int | None:
 
 
 def opening_with(texts: Texts, opening: bytes) -> Int64s:
-    rows = np.flatnonzero(texts.sizes >= len(opening))
-    for offset, byte in enumerate(opening):
-        rows = rows[texts.data[texts.starts[rows] + offset] == byte]
+    """The rows that open with these bytes. Most often the first byte rules out all of them."""
+    if not len(texts.data):
+        return np.empty(0, np.int64)
+    rows = np.flatnonzero(texts.data.take(texts.starts, mode="clip") == opening[0])
+    if len(rows):
+        rows = rows[texts[rows].sizes >= len(opening)]
+        for offset, byte in enumerate(opening[1:], 1):
+            rows = rows[texts.data[texts.starts[rows] + offset] == byte]
     return rows
 
 
