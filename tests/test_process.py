@@ -145,25 +145,31 @@ def test_threads_keep_to_a_containers_quota(
 
 
 @pytest.mark.parametrize("interrupts_waits", [False, True])
-def test_ctrl_c_does_not_wait_for_running_work(interrupts_waits):
+@pytest.mark.parametrize("caller_is_busy", [False, True])
+def test_ctrl_c_does_not_wait_for_running_work(interrupts_waits, caller_is_busy):
     signal.siginterrupt(signal.SIGINT, interrupts_waits)
-    release, started = threading.Event(), []
+    caller, has_begun, release = threading.current_thread(), threading.Event(), threading.Event()
+    finished = []
 
     def task(item):
-        started.append(item)
-        if item == 1:
+        if threading.current_thread() is caller:
+            assert has_begun.wait(60)
+            for _ in range(6000 * caller_is_busy):
+                time.sleep(0.01)  # a kernel returns this often
+        else:
+            has_begun.set()
             time.sleep(0.05)
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        release.wait(60)
-        started.remove(item)
+            signal.pthread_kill(caller.ident, signal.SIGINT)
+            release.wait(60)
+        finished.append(threading.current_thread())
 
-    if threading.current_thread() is not threading.main_thread():
+    if caller is not threading.main_thread():
         pytest.skip("signals reach only the main thread")
     with pytest.raises(KeyboardInterrupt):
         parallel.for_each(task, range(1000), workers=2)
-    still_running = sorted(started)
+    finishers = set(finished)
     release.set()
-    assert still_running == [0, 1]
+    assert finishers <= (set() if caller_is_busy else {caller})
 
 
 def test_importing_and_help_load_no_kernel_and_no_peer():

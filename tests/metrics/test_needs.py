@@ -127,11 +127,12 @@ def test_ctrl_c_ends_a_huge_mbr_on_every_thread(pools):
         if len(calls) >= 3:
             if calls[2] is threading.current_thread():
                 _thread.interrupt_main()
-            abandoned.wait(30)
+            for _ in range(3000):  # in steps, like a kernel, since the caller is a worker too
+                abandoned.wait(0.01)
 
     with pytest.raises(KeyboardInterrupt):
         fb.mbr([TEXTS * 100] * pools, Probe(watch=interrupt), workers=2)
     abandoned.set()
-    for thread in set(calls):
+    for thread in set(calls) - {threading.current_thread()}:
         thread.join()
     assert len(calls) <= 4
