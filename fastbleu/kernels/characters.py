@@ -1,7 +1,12 @@
-"""Character-level work on UTF-8 segments: code points, trailing whitespace and case."""
+"""Character-level work on segments: code points, trailing whitespace and case."""
+
+from typing import Any
+
+import numpy as np
 
 from fastbleu.kernels.character_classes import NEEDS_CONTEXT, SPACE
 from fastbleu.kernels.runtime.intrinsics import (
+    array_at,
     copy_bytes,
     having,
     load,
@@ -10,15 +15,19 @@ from fastbleu.kernels.runtime.intrinsics import (
     without_lowest_bit,
 )
 from fastbleu.kernels.runtime.jit import (
+    ZERO,
     Bytes,
     BytesOut,
     Int32s,
     Int32sOut,
     Int64s,
     Int64sOut,
+    Table,
+    inline,
     kernel,
 )
 from fastbleu.kernels.splitting import stripped_end
+from fastbleu.kernels.strings import UCS2, fetch_ahead
 from fastbleu.kernels.utf8 import class_of, decode, encode
 
 _BLOCK = 64
@@ -38,6 +47,32 @@ def code_points(
             ids[count] = code
             count += not class_of(code, classes) & SPACE
             position += size
+        offsets[row + 1] = count
+
+
+@inline
+def _append_kept(characters: Any, classes: Bytes, ids: Int32sOut, count: int) -> int:
+    for code in characters:
+        ids[np.uint64(count)] = code
+        count += not class_of(code, classes) & SPACE
+    return count
+
+
+@kernel
+def code_points_of_strings(
+    places: Table, classes: Bytes, ids: Int32sOut, offsets: Int64sOut
+) -> None:
+    """`code_points` for located strings, which the caller keeps alive."""
+    count = offsets[0] = ZERO
+    for row in range(len(places)):
+        fetch_ahead(places, row)
+        address, length, layout = places[row, 0], places[row, 1], places[row, 2]
+        if layout < UCS2:
+            count = _append_kept(array_at(address, length, np.uint8), classes, ids, count)
+        elif layout == UCS2:
+            count = _append_kept(array_at(address, length, np.uint16), classes, ids, count)
+        else:
+            count = _append_kept(array_at(address, length, np.uint32), classes, ids, count)
         offsets[row + 1] = count
 
 

@@ -53,10 +53,9 @@ class TranscriptCharacters(Transcript, Characters):
     # Otherwise spaces beside an unspaced script are dropped, since they say nothing of the speech.
     every_space: bool = False
 
-    def cut_text(self, text: Text) -> Spans | Sequences:
-        if self.lowercase or self.no_punct or self.normalize or self.clean:
-            return super().cut_text(text)
-        return self._cut(text)
+    @property
+    def _is_rewritten(self) -> bool:
+        return self.no_punct or super()._is_rewritten
 
     def _cut(self, texts: Text) -> Sequences:
         ids = np.empty(texts.sizes.sum() + SLACK, np.int32)

@@ -207,11 +207,23 @@ class Characters(Unit):
 
     whitespace: bool = False
 
-    def _cut(self, texts: Texts) -> Sequences:
-        ids = np.empty(kernels.splitting.packed_size_bound(texts.starts, texts.ends), np.int32)
+    @property
+    def _is_rewritten(self) -> bool:
+        return bool(self.lowercase or self.normalize or self.clean)
+
+    def cut_text(self, text: Text) -> Spans | Sequences:
+        return super().cut_text(text) if self._is_rewritten else self._cut(text)
+
+    def _cut(self, texts: Text) -> Sequences:
+        ids = np.empty(texts.sizes.sum() + SLACK, np.int32)
         offsets = np.empty(len(texts) + 1, np.int64)
         dropped = _NO_SPACES if self.whitespace else rules.whitespace_classes()
-        kernels.characters.code_points(texts.data, texts.starts, texts.ends, dropped, ids, offsets)
+        if isinstance(texts, Strings):
+            kernels.characters.code_points_of_strings(texts.places, dropped, ids, offsets)
+        else:
+            kernels.characters.code_points(
+                texts.data, texts.starts, texts.ends, dropped, ids, offsets
+            )
         return Sequences(ids, offsets)
 
 
