@@ -72,7 +72,6 @@ def _mecab(name: str) -> External:
     )
 
     def split(lines: list[str]) -> list[str]:
-        _check_encodable(lines, name)
         for line in lines:
             if len(line) > MAX_MECAB_RUN and (run := _longest_run(line)) > MAX_MECAB_RUN:
                 raise InputError(
@@ -81,7 +80,7 @@ def _mecab(name: str) -> External:
                     hint=Hint.naming("use {}", Option("tokenize", "char")),
                 )
         with _tagging():
-            spaced = [tagger.parse(line.strip()) for line in lines]
+            spaced = [tagger.parse(line.strip()) for line in _encodable(lines)]
         if None in spaced:
             size = len(lines[spaced.index(None)])
             raise InputError(f"{purpose} gave up on a segment of {size:,} characters: split it")
@@ -128,18 +127,16 @@ def _sentencepiece(path: Path, label: str | None, _file_version: object) -> Exte
         ) from error
 
     def split(lines: list[str]) -> list[str]:
-        _check_encodable(lines, "spm")
-        return list(map(" ".join, processor.encode(lines, out_type=str, num_threads=1)))
+        return list(map(" ".join, processor.encode(_encodable(lines), out_type=str, num_threads=1)))
 
     checksum = hashlib.sha256(model).hexdigest()
     return External(label or f"spm[{checksum[:8]}]", split, checksum)
 
 
-def _check_encodable(lines: list[str], name: str) -> None:
-    try:
-        "".join(lines).encode()
-    except UnicodeEncodeError as error:
-        surrogate = printable(error.object[error.start])
-        raise InputError(
-            f"the text holds the lone surrogate {surrogate}, which {name!r} cannot read"
-        ) from error
+def _encodable(lines: list[str]) -> list[str]:
+    """Neither library reads a lone surrogate, so each becomes a private character of its own."""
+    return [re.sub("[\ud800-\udfff]", _private_character, line) for line in lines]
+
+
+def _private_character(surrogate: re.Match[str]) -> str:
+    return chr(0x100000 + ord(surrogate[0]))

@@ -137,9 +137,10 @@ def test_a_state_keeps_the_label_of_tokens_or_says_custom(name, model):
 
 
 @pytest.mark.parametrize("name", ["ja-mecab", "ko-mecab", "spm:{}"])
-def test_a_lone_surrogate_is_refused(name, model):
-    with pytest.raises(fb.InputError, match=r"lone surrogate \\ud800"):
-        fb.bleu(["a \ud800"], ["a"], tokenize=name.format(model))
+def test_a_lone_surrogate_matches_only_itself_and_stops_no_reward(name, model):
+    metric = fb.BLEU(tokenize=name.format(model), max_order=1)
+    ((same, other),) = fb.score_candidates([["a \ud800", "a \udfff"]], ["a \ud800"], metric)
+    assert same == 100 > other > 0
 
 
 @pytest.mark.parametrize(
