@@ -96,7 +96,7 @@ class Reading:
     group_by: str | None = None  # a column, which is in `groups` if that is named
     groups: str | os.PathLike[str] | None = None  # a file of labels
     as_is: bool = False  # the metrics' setting: nothing is repaired, or refused for how it looks
-    unanswered: bool = False  # the metrics take a row with no reference as having an empty one
+    unanswered: bool = False  # the metrics take an empty list of references for one empty text
 
     def __post_init__(self) -> None:
         sides = [name for name in (self.hyp_encoding, self.ref_encoding) if name is not None]

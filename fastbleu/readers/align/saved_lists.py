@@ -59,11 +59,12 @@ class SavedLists:
 
     def _parse(self, at: int, block: Block, rows: Any) -> Parsed:
         parsed = block.parse(rows)
-        references = list(parsed.references)
+        references, reading = list(parsed.references), self._sources[at].reading
         for column in self._columns[at]:
-            references[column] = _unlisted(references[column])
-            if self._sources[at].reading.blank_ref == "missing":
-                references[column] = references[column].without_blanks()
+            lists = references[column]
+            cells = _unlisted(lists)
+            cells = cells.without_blanks() if reading.blank_ref == "missing" else cells
+            references[column] = cells.at_least_one((lists.lengths > 0) & reading.unanswered)
         return replace(parsed, references=references, findings=parsed.findings + self._findings[at])
 
 

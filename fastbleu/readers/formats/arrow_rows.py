@@ -1,7 +1,7 @@
 """Paths into Arrow's nested columns. Only row numbers are followed, so no text is copied."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -63,7 +63,12 @@ class ArrowRows:
         if ... not in self.steps[column]:
             return values
         bounds = np.searchsorted(owners, np.arange(len(self.batch) + 1)).tolist()
-        return [values[start:stop] for start, stop in pairwise(bounds)]
+        steps = self.steps[column]
+        lists = replace(self, steps={column: steps[: steps.index(...)]}).found(column)[1].tolist()
+        return [
+            None if place == _NULL else values[start:stop]
+            for place, (start, stop) in zip(lists, pairwise(bounds), strict=True)
+        ]
 
     def cells(self, column: str) -> Cells:
         array, places, owners = self.found(column)

@@ -97,8 +97,6 @@ def finished(source: Source, parse: Callable[[Any], Parsed], rows: Any) -> Parse
         )
     if reading.blank_ref == "missing":
         parsed.references = [cells.without_blanks() for cells in parsed.references]
-    if reading.unanswered:
-        parsed.references = [cells.at_least_one() for cells in parsed.references]
     if source.has_text:
         parsed.signed = reading.signed
     return parsed

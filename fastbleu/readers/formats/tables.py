@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from fastbleu.arrays import Array
 from fastbleu.errors import Hint, InputError, Option
 from fastbleu.inputs.containers import is_missing
 from fastbleu.readers.formats.base import IF_ABSENT, Source
@@ -75,6 +76,9 @@ def parse_rows(source: Source, rows: Rows, watched: Sequence[str]) -> Parsed:
         else:
             parsed.hypotheses = cells.at_least_one().texts
     parsed.references = list(map(rows.cells, reading.ref_columns))
+    if reading.unanswered and parsed.references:
+        first, unanswered = parsed.references[0], _unanswered(rows, reading.ref_columns, parsed)
+        parsed.references[0] = first.at_least_one(unanswered)
     if reading.id_column is not None:
         parsed.ids = _ids(rows, reading.id_column)
     for column in watched:
@@ -84,6 +88,14 @@ def parse_rows(source: Source, rows: Rows, watched: Sequence[str]) -> Parsed:
     if reading.group_by is not None:
         parsed.labels = _unwrapped(rows.values(reading.group_by))
     return parsed
+
+
+def _unanswered(rows: Rows, columns: Sequence[str], parsed: Parsed) -> Array:
+    """Flags the rows whose only gold is an empty list. A null may be a label that was lost."""
+    lacking: Array = np.all([cells.lengths == 0 for cells in parsed.references], axis=0)
+    if lacking.any():
+        lacking &= [[] in cells for cells in zip(*map(rows.values, columns), strict=True)]
+    return lacking
 
 
 def _pools(source: Source, rows: Rows, column: str) -> Cells:

@@ -47,11 +47,11 @@ class Cells:
             return self
         return Cells(self.texts[filled], np.bincount(self.rows[filled], minlength=len(self)))
 
-    def at_least_one(self) -> "Cells":
-        """The same column, with an empty text in each row that has none."""
+    def at_least_one(self, among: Array | bool = True) -> "Cells":
+        """The same column, with an empty text in each of these rows that has none."""
         if self.counts is None:
             return self
-        counts = np.maximum(self.counts, 1)
+        counts = np.maximum(self.counts, among)
         starts, ends = np.zeros((2, counts.sum()), np.int64)
         given = np.repeat(self.counts > 0, counts)
         starts[given], ends[given] = self.texts.starts, self.texts.ends
