@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from fastbleu.errors import Hint, InputError, Option, check_integer
 from fastbleu.limits import MAX_WORKERS
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
+    from concurrent.futures import Future
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -123,8 +123,7 @@ def ordered_map(
     """Yield `function(item)` in order, reading only a few items ahead.
 
     The threads live for one call, since a pool that outlived it would hang a forked child. The
-    caller is one of the workers: waking it for each outcome would cost a tenth of the time. It
-    alone reads `items`, and it does not wait for work that it abandons.
+    caller waits in Python, where Ctrl-C reaches it, and does not wait for work that it abandons.
     """
     threads = worker_count(workers)
     items = iter(items)
@@ -142,57 +141,28 @@ def ordered_map(
     abandoned = threading.Event()
     events = (*getattr(_maps, "events", ()), abandoned)
     pool = ThreadPoolExecutor(
-        threads - 1, "fastbleu", functools.partial(setattr, _maps, "events", events)
+        threads, "fastbleu", functools.partial(setattr, _maps, "events", events)
     )
 
-    def submit(item: Item) -> "_Task[Outcome]":
+    def submit(item: Item) -> "Future[Outcome]":
         try:
-            return _Task(pool, functools.partial(function, item))
+            return pool.submit(function, item)
         except RuntimeError as error:  # no memory for its stack, or a limit on processes
             hint = Hint.naming("use {}", Option("workers", 1))
             raise InputError(f"no more threads can be started ({error})", hint=hint) from None
 
     try:
-        tasks = deque(submit(first.pop(0)) for _ in range(2))
+        running = deque(submit(first.pop(0)) for _ in range(2))
         for item in items:
-            tasks.append(submit(item))
-            if len(tasks) > 2 * threads:
-                yield _first_outcome(tasks)
-        while tasks:
-            yield _first_outcome(tasks)
+            running.append(submit(item))
+            if len(running) > 2 * threads:
+                yield _awaited(running.popleft())
+        while running:
+            yield _awaited(running.popleft())
         pool.shutdown()
     finally:
         abandoned.set()
         pool.shutdown(wait=False, cancel_futures=True)
-
-
-class _Task(Generic[Outcome]):
-    """Work for a pool, which the caller can take back until a thread has begun it."""
-
-    def __init__(self, pool: "Executor", work: Callable[[], Outcome]) -> None:
-        self._work = [work]  # emptied by whoever does it, so that its input is freed then
-        self.future = pool.submit(self._run)
-
-    def _run(self) -> Outcome:
-        return self._work.pop()()
-
-    def run_here_if_waiting(self) -> None:
-        if self.future.cancel():
-            self.future = type(self.future)()
-            try:
-                self.future.set_result(self._run())
-            except Exception as error:  # raised in its turn, so that the earliest error wins
-                self.future.set_exception(error)
-
-
-def _first_outcome(tasks: deque[_Task[Outcome]]) -> Outcome:
-    """Take the first task off, and work on the others until it is done."""
-    for task in reversed(tasks):  # the latest item is still in this core's cache
-        if tasks[0].future.done():
-            break
-        stop_if_abandoned()
-        task.run_here_if_waiting()
-    return _awaited(tasks.popleft().future)
 
 
 def _awaited(future: "Future[Outcome]") -> Outcome:

@@ -1,24 +1,23 @@
-"""The ordered map, whose caller is one of its workers."""
+"""The ordered map over threads."""
 
 import threading
+import time
 import weakref
 
 import pytest
 
-from fastbleu.parallel import ordered_map
+from fastbleu.parallel import ordered_map, stop_if_abandoned
 
 
-@pytest.mark.parametrize("workers", [2, 3, 5])
-def test_so_many_threads_work_at_once_and_the_caller_is_one(workers):
+@pytest.mark.parametrize("workers", [2, 3])
+@pytest.mark.parametrize("first", range(9))
+def test_long_tasks_that_are_neighbours_run_at_once(workers, first):
     together = threading.Barrier(workers, timeout=30)
 
-    def work(_):
-        together.wait()
-        return threading.get_ident()
+    def work(item):
+        return together.wait() if first <= item < first + workers else None
 
-    threads = set(ordered_map(work, range(workers), workers))
-    assert len(threads) == workers
-    assert threading.get_ident() in threads
+    assert set(ordered_map(work, range(20), workers)) == {None, *range(workers)}
 
 
 @pytest.mark.parametrize("workers", [1, 2, 4])
@@ -47,6 +46,24 @@ def test_the_earliest_error_wins_though_a_later_one_came_first():
 
     with pytest.raises(LookupError, match="0"):
         list(ordered_map(work, range(9), 2))
+
+
+def test_an_error_does_not_wait_for_a_later_task():
+    has_begun, finished = threading.Event(), []
+
+    def work(item):
+        if item == 0:
+            assert has_begun.wait(30)
+            raise LookupError
+        has_begun.set()
+        for _ in range(3000):
+            stop_if_abandoned()
+            time.sleep(0.01)
+        finished.append(item)
+
+    with pytest.raises(LookupError):
+        list(ordered_map(work, range(2), 2))
+    assert not finished
 
 
 def test_an_item_is_freed_once_it_is_done_though_its_outcome_waits():

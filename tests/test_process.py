@@ -145,31 +145,25 @@ def test_threads_keep_to_a_containers_quota(
 
 
 @pytest.mark.parametrize("interrupts_waits", [False, True])
-@pytest.mark.parametrize("caller_is_busy", [False, True])
-def test_ctrl_c_does_not_wait_for_running_work(interrupts_waits, caller_is_busy):
+def test_ctrl_c_does_not_wait_for_running_work(interrupts_waits):
     signal.siginterrupt(signal.SIGINT, interrupts_waits)
-    caller, has_begun, release = threading.current_thread(), threading.Event(), threading.Event()
-    finished = []
+    release, started = threading.Event(), []
 
     def task(item):
-        if threading.current_thread() is caller:
-            assert has_begun.wait(60)
-            for _ in range(6000 * caller_is_busy):
-                time.sleep(0.01)  # a kernel returns this often
-        else:
-            has_begun.set()
+        started.append(item)
+        if item == 1:
             time.sleep(0.05)
-            signal.pthread_kill(caller.ident, signal.SIGINT)
-            release.wait(60)
-        finished.append(threading.current_thread())
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        release.wait(60)
+        started.remove(item)
 
-    if caller is not threading.main_thread():
+    if threading.current_thread() is not threading.main_thread():
         pytest.skip("signals reach only the main thread")
     with pytest.raises(KeyboardInterrupt):
         parallel.for_each(task, range(1000), workers=2)
-    finishers = set(finished)
+    still_running = sorted(started)
     release.set()
-    assert finishers <= (set() if caller_is_busy else {caller})
+    assert still_running == [0, 1]
 
 
 def test_importing_and_help_load_no_kernel_and_no_peer():

@@ -127,12 +127,11 @@ def test_ctrl_c_ends_a_huge_mbr_on_every_thread(pools):
         if len(calls) >= 3:
             if calls[2] is threading.current_thread():
                 _thread.interrupt_main()
-            for _ in range(3000):  # in steps, like a kernel, since the caller is a worker too
-                abandoned.wait(0.01)
+            abandoned.wait(30)
 
     with pytest.raises(KeyboardInterrupt):
         fb.mbr([TEXTS * 100] * pools, Probe(watch=interrupt), workers=2)
     abandoned.set()
-    for thread in set(calls) - {threading.current_thread()}:
+    for thread in set(calls):
         thread.join()
     assert len(calls) <= 4
