@@ -167,7 +167,7 @@ def _align(
             _fill_and_keep(reference[top:], size, within, carries[2 * left :], kept)
 
     column = len(hypothesis) - 1
-    hits, deletions = 0, height
+    hits, deletions = 0, height  # every row that is not paired is deleted
     for top in range(height - 1 & -STRIPE, -1, -STRIPE):
         origin = top // STRIPE * width - 2 * max(top + least, 0)
         ahead = low_bits(height - top)  # the rows that the walk has not passed
@@ -182,6 +182,7 @@ def _align(
             if len(partners) and paired:
                 partners[column] = first + top + bit
             deletions -= paired
+            # Two shifts, since one of 64 places is undefined.
             ahead = ~np.uint64(0) >> np.uint64(STRIPE - 1 - bit) >> np.uint64(paired)
             column -= 1
     return hits, deletions

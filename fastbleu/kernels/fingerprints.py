@@ -75,7 +75,11 @@ def _fingerprint(words: Words, multiplier: int, batch: Int64sOut, prints: Shorts
 
 @inline
 def _first_equals(window: Any, prints: ShortsOut, count: int) -> Any:
-    """Where each lane first stands among `count` of these fingerprints, or else `count`."""
+    """Where each lane first stands among `count` of these fingerprints, or else `count`.
+
+    Going backwards lets the earliest win. Places count from the start of the round, so each round
+    adds its size to those found so far. Finds past `count`, in the first round, are dropped.
+    """
     places = splat(count, np.uint16, _WINDOW)
     for start in range(count - 1 & -_ROUND, -1, -_ROUND):
         places, round_ = places + splat(_ROUND, np.uint16, _WINDOW), prints[start:]

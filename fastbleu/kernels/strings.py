@@ -36,16 +36,19 @@ from fastbleu.kernels.utf8 import encode
 # CPython's four layouts, numbered by the most UTF-8 bytes that one of their characters needs.
 _ASCII, _LATIN1, UCS2, _UCS4 = 1, 2, 3, 4
 
-# A run of characters below U+0800 is first written with two bytes for each. For each mask of
-# those that need both, this table has the places of the bytes that are used.
 _RUN, _RUN_BYTES = 8, 16
-_USED_BYTES = np.array(
-    [
-        sorted(range(_RUN_BYTES), key=lambda place: place & ~wide >> place // 2 & 1)
-        for wide in range(1 << _RUN)
-    ],
-    np.uint8,
-)
+
+# Of a character's two bytes in UTF-8, with the first lowest: its own bits, and the fixed ones.
+_PAYLOAD, _MARKERS = 0x3F1F, 0x80C0
+
+
+def _used_bytes(wide: int) -> list[int]:
+    """A run is first written with two bytes for each character, but only the `wide` keep both."""
+    used = [2 * at + byte for at in range(_RUN) for byte in range(1 + (wide >> at & 1))]
+    return used + [0] * (_RUN_BYTES - len(used))
+
+
+_USED_BYTES = np.array([_used_bytes(wide) for wide in range(1 << _RUN)], np.uint8)
 
 # Strings lie scattered, so each is a cache miss unless it is asked for this many rows early.
 _ROWS_AHEAD = 16
@@ -94,7 +97,10 @@ def encoded_size_bound(places: Table) -> int:
 
 @inline
 def transcode(characters: Any, data: BytesOut, size: int) -> int:
-    """Append code points as UTF-8, and return the new size. `data` has two bytes for each."""
+    """Append code points as UTF-8, and return the new size.
+
+    Runs are stored whole, so even an ASCII character needs room for two bytes.
+    """
     whole_runs = len(characters) & -_RUN
     for start in range(0, whole_runs, _RUN):
         run = load(characters, start, _RUN)
@@ -104,7 +110,7 @@ def transcode(characters: Any, data: BytesOut, size: int) -> int:
         else:
             codes = convert(run, np.uint16)
             wide = having(codes, ~0x7F)
-            pairs = choose(wide, (codes >> 6 | codes << 8) & 0x3F1F | 0x80C0, codes)
+            pairs = choose(wide, (codes >> 6 | codes << 8) & _PAYLOAD | _MARKERS, codes)
             store(data, size, pick_bytes(pairs, load(_USED_BYTES[wide], 0, _RUN_BYTES)))
             size += _RUN + bit_count(wide)
     for code in characters[whole_runs:]:
