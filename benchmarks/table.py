@@ -42,7 +42,7 @@ HEADLINES = {
     "Perplexity from .* float32 logits$": ("torch cross_entropy",),
     "Pairwise chrF": ("fastchrf",),
     "BLEU, one test set": ("the `sacrebleu` command",),
-    "BLEU, one pair at a time": ("sacrebleu",),
+    "BLEU, 5,000 pairs one at a time": ("sacrebleu",),
 }
 
 # The cases whose notes the manual gives too.

@@ -35,7 +35,7 @@ def scoring_with(function):
 
 def test_sentence_score(race):
     theirs = scoring_with(sacrebleu.sentence_bleu)
-    race_loops(race, "BLEU, one pair at a time", fb.BLEU().sentence_score, theirs)
+    race_loops(race, "BLEU, 5,000 pairs one at a time", fb.BLEU().sentence_score, theirs)
 
 
 def test_sentence_score_of_the_adapter(race):

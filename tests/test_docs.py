@@ -75,7 +75,7 @@ def run_console(block):
 def run_sh(block):
     script = []
     for line in block.replace("\\\n", " ").splitlines():
-        if line.startswith("pip install "):
+        if line.startswith(("pip install ", "pip wheel ")):
             check_requirements(shlex.split(line, comments=True)[2:])
         elif called := re.match(r"(?:\w+=\S+ )*(scripts/\S+)", line):
             assert os.access(ROOT / called[1], os.X_OK), f"{line} is no script"
@@ -93,7 +93,9 @@ def check_requirements(wanted):
         "optional-dependencies"
     ]
     packages = {re.match(r"[\w-]+", one)[0] for listed in extras.values() for one in listed}
-    for one in wanted:
+    # Only from a folder of our own wheels does the name mean this project.
+    named = "--no-index --find-links wheels fastbleu"
+    for one in " ".join(wanted).replace(named, ".").removeprefix("--wheel-dir wheels").split():
         if one.startswith("."):
             assert set(re.findall(r"[\w-]+", one)) <= extras.keys(), f"{one} has no such extra"
         else:
