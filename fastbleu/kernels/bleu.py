@@ -27,6 +27,9 @@ _COCO_ABOVE, _COCO_BELOW = 1e-15, 1e-9
 # sacrebleu adds logarithms with `sum`, which from Python 3.12 makes up for its rounding errors.
 _COMPENSATED = sys.version_info >= (3, 12)
 
+# One row for four precisions and the brevity penalty.
+_USUAL_PARTS = (1, 5)
+
 # Spreads precisions from 0 to 100 over 8,192 slots.
 _SLOTS_FOR_A_POINT = 81.3
 
@@ -170,6 +173,12 @@ def score_rows(
     One row of `parts` may serve for all. No `weights` means equal ones, in sacrebleu's order of
     operations. `known` is zeros, in two columns and a power of two of rows.
     """
+    if parts.shape == _USUAL_PARTS and smoothing == _EXP and not len(weights):
+        # As constants, the usual settings let the compiler unroll the loops and drop branches.
+        own, none = parts[0], weights[:0]
+        for index in range(len(rows)):
+            scores[index] = _score(rows[index], none, _EXP, 0.0, effective_order, own, known)
+        return
     for index in range(len(rows)):
         own = parts[min(index, len(parts) - 1)]
         scores[index] = _score(rows[index], weights, smoothing, value, effective_order, own, known)
