@@ -103,8 +103,11 @@ class Strings:
         return len(self.places)
 
     def __getitem__(self, rows: slice | Array) -> "Strings":
-        kept = self.rows[rows] if self.rows and isinstance(rows, slice) else None
-        return Strings(self.owner, self.places[rows], kept)
+        if isinstance(rows, slice):
+            return Strings(self.owner, self.places[rows], self.rows[rows] if self.rows else None)
+        # Indexing a table by an array takes several times as long.
+        indices = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
+        return Strings(self.owner, self.places.take(indices, axis=0))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Addresses mean nothing in another process, so this pickles as `Texts`."""
