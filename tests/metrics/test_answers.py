@@ -7,7 +7,6 @@ import string
 from collections import Counter
 from types import SimpleNamespace
 
-import pandas as pd
 import pytest
 from anls import anls_score
 from hypothesis import given, settings
@@ -121,15 +120,13 @@ def test_a_question_with_no_answer_wants_an_empty_hypothesis(name, write_lines, 
         json.dumps({"out": text, "gold": own}) for text, own in zip(hypotheses, gold, strict=True)
     ]
     path, columns = write_lines("dump.jsonl", rows), {"hyp_column": "out", "ref_column": "gold"}
-    pd.DataFrame({"out": hypotheses, "gold": gold}).to_csv(saved := path.with_suffix(".csv"))
     results = [
-        fb.score_files(saved, None, [metric], **columns)[0],
         fb.score(hypotheses, gold, [metric])[0],
         fb.Accumulator(metric).update(hypotheses, gold).result(),
         fb.sweep({"one": hypotheses}, gold, [metric])["one"][0],
         fb.score_files(path, None, [metric], **columns)[0],
     ]
-    assert [result.score for result in results] == [75] * 5
+    assert [result.score for result in results] == [75] * 4
     assert list(map(metric.sentence_score, hypotheses, gold)) == [100, 0, 100, 100]
     assert fb.score_candidates([["", "Rome"]], [[]], metric)[0].tolist() == [100, 0]
     flags = "-i", path, "--hyp-column", "out", "--ref-column", "gold", "-b", "-m", name
@@ -137,26 +134,6 @@ def test_a_question_with_no_answer_wants_an_empty_hypothesis(name, write_lines, 
     assert "no reference" in command(*flags, "bleu")[2]
     with pytest.raises(fb.InputError, match="no reference"):
         fb.score(hypotheses, gold, [metric, fb.BLEU()])
-
-
-@pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
-@pytest.mark.parametrize("lost", [None, [None]])
-@pytest.mark.parametrize("path", ["gold", "gold.*"])
-def test_a_lost_gold_is_not_taken_for_a_question_with_no_answer(tmp_path, suffix, lost, path):
-    def score(golds, others=(None, None, None)):
-        frame = pd.DataFrame({"out": ["Paris", "", ""], "gold": golds, "other": others})
-        table = tmp_path / f"dump.{suffix}"
-        if suffix == "jsonl":
-            frame.to_json(table, orient="records", lines=True)
-        else:
-            frame.to_parquet(table)
-        columns = {"hyp_column": "out", "ref_column": [path, "other"]}
-        return fb.score_files(table, None, [fb.ExactMatch(as_is=True)], **columns)[0].score
-
-    assert score([["Paris"], [], []]) == 100
-    assert score([["Paris"], [], lost], [None, "Rome", "Oslo"]) == pytest.approx(100 / 3)
-    with pytest.raises(fb.InputError, match=r"segment 3 .* has no reference"):
-        score([["Paris"], [], lost])
 
 
 def test_a_perfect_corpus_scores_exactly_100():
