@@ -5,6 +5,8 @@ import pytest
 
 import fastbleu as fb
 
+pytestmark = pytest.mark.filterwarnings("ignore::fastbleu.InputWarning")
+
 
 @pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
 @pytest.mark.parametrize("lost", [None, [None]])
@@ -26,7 +28,6 @@ def test_a_lost_gold_is_not_taken_for_a_question_with_no_answer(tmp_path, suffix
         score([["Paris"], [], lost])
 
 
-@pytest.mark.filterwarnings("ignore::fastbleu.InputWarning")
 def test_an_empty_list_that_was_saved_as_text(tmp_path):
     frame = pd.DataFrame({"out": ["", "Rome", "Paris", "a"], "gold": [[], [], ["Paris"], ["b"]]})
     frame.to_csv(table := tmp_path / "dump.csv")
