@@ -93,18 +93,14 @@ def _confirm(
     words: Words, token: int, known: Words, prints: ShortsOut, past: int, ids: Int32sOut
 ) -> None:
     """Move a token's guessed id on to the first equal reference token before `past`, or to -1."""
-    (text, starts, ends), (known_text, known_starts, known_ends) = words, known
+    text, starts, ends = words
     start, guess = starts[np.uint64(token)], ids[np.uint64(token)]
     length = ends[np.uint64(token)] - start
     if surely_same(text, start, length, known, guess):
         return
     ids[token] = -1
     for other in range(guess, past):
-        if (
-            prints[other] == prints[guess]
-            and known_ends[other] - known_starts[other] == length
-            and same_bytes(text, start, known_text, known_starts[other], length)
-        ):
+        if prints[other] == prints[guess] and same_bytes(text, start, length, known, other):
             ids[token] = other
             return
 

@@ -34,9 +34,13 @@ def _hash(text: Bytes, start: int, length: int, multiplier: int) -> int:
 
 
 @inline
-def same_bytes(left: Bytes, left_start: int, right: Bytes, right_start: int, length: int) -> bool:
-    offset = 0
-    while offset < length and left[left_start + offset] == right[right_start + offset]:
+def same_bytes(text: Bytes, start: int, length: int, known: Words, other: int) -> bool:
+    """Compare a token of any length with a known one."""
+    known_text, known_starts, known_ends = known
+    other_start, offset = known_starts[other], 0
+    if known_ends[other] - other_start != length:
+        return False
+    while offset < length and text[start + offset] == known_text[other_start + offset]:
         offset += 1
     return offset == length
 
@@ -55,7 +59,6 @@ def _find(
     text: Bytes, start: int, length: int, known: Words, first: int, slots: Int32s, multiplier: int
 ) -> tuple[int, int]:
     """The slot that holds this token or is free for it, and the token's id there or -1."""
-    known_text, known_starts, known_ends = known
     slot = _hash(text, start, length, multiplier)
     while True:
         slot &= len(slots) - 1
@@ -64,11 +67,7 @@ def _find(
         other = int(entry & live)
         if surely_same(text, start, length, known, other) | (live == 0):
             return slot, int(entry | ~live)
-        if (
-            length > _COMPARED
-            and known_ends[other] - known_starts[other] == length
-            and same_bytes(text, start, known_text, known_starts[other], length)
-        ):
+        if length > _COMPARED and same_bytes(text, start, length, known, other):
             return slot, int(entry)
         slot += 1
 
