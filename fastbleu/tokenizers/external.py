@@ -79,8 +79,9 @@ def _mecab(name: str) -> External:
                     f"{MAX_MECAB_RUN:,} for {name!r}",
                     hint=Hint.naming("use {}", Option("tokenize", "char")),
                 )
+        lines = _encodable(lines)
         with _tagging():
-            spaced = [tagger.parse(line.strip()) for line in _encodable(lines)]
+            spaced = [tagger.parse(line.strip()) for line in lines]
         if None in spaced:
             size = len(lines[spaced.index(None)])
             raise InputError(f"{purpose} gave up on a segment of {size:,} characters: split it")
